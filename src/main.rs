@@ -1,0 +1,13 @@
+mod backend;
+mod config;
+mod log;
+mod os;
+mod pattern;
+mod protocol;
+#[cfg(test)]
+mod random;
+mod search;
+mod secrets;
+mod text;
+
+fn main() {}

@@ -1,0 +1,213 @@
+//! JSON kept as text. `serde_json::Value` sorts keys and rounds big integers, so payloads never become one.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+/// An object's members in their order, keys and values both as raw JSON.
+#[derive(Clone, Default)]
+pub struct Object<'a> {
+    pub(super) members: Vec<(Cow<'a, str>, Cow<'a, str>)>,
+}
+
+impl<'a> Object<'a> {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn parse(raw: &'a str) -> Option<Self> {
+        serde_json::from_str(raw).ok()
+    }
+
+    /// The last of repeated keys wins, as in JavaScript, Python and Go.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.members.iter().rev().find(|(name, _)| is_key(name, key)).map(|(_, value)| &**value)
+    }
+
+    pub fn string(&self, key: &str) -> Option<Cow<'_, str>> {
+        string(self.get(key)?)
+    }
+
+    pub fn object(&self, key: &str) -> Option<Object<'_>> {
+        Object::parse(self.get(key)?)
+    }
+
+    /// The items of an array member; none if it is missing or something else.
+    pub fn items(&self, key: &str) -> Vec<&str> {
+        self.get(key).and_then(items).unwrap_or_default()
+    }
+
+    pub fn is_true(&self, key: &str) -> bool {
+        self.get(key) == Some("true")
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
+    /// Decoded keys with raw values, repeats included.
+    pub fn iter(&self) -> impl Iterator<Item = (Cow<'_, str>, &str)> {
+        self.members.iter().map(|(key, value)| (string(key).unwrap_or_default(), &**value))
+    }
+
+    /// Replaces the value in place, or appends it. No repeat of the key is left.
+    pub fn set(&mut self, key: &str, raw: impl Into<Cow<'a, str>>) {
+        let place = self.members.iter().position(|(name, _)| is_key(name, key));
+        self.remove(key);
+        self.members.insert(place.unwrap_or(self.members.len()), (quote(key).into(), raw.into()));
+    }
+
+    /// Appends without looking for the key, for keys known to be new.
+    pub fn push(&mut self, key: &str, raw: impl Into<Cow<'a, str>>) {
+        self.members.push((quote(key).into(), raw.into()));
+    }
+
+    pub fn with(mut self, key: &str, raw: impl Into<Cow<'a, str>>) -> Self {
+        self.set(key, raw);
+        self
+    }
+
+    pub fn with_string(self, key: &str, text: &str) -> Self {
+        self.with(key, quote(text))
+    }
+
+    /// Removes every repeat of the key, and returns the value that counted.
+    pub fn remove(&mut self, key: &str) -> Option<Cow<'a, str>> {
+        self.members.extract_if(.., |(name, _)| is_key(name, key)).last().map(|(_, value)| value)
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(&str) -> bool) {
+        self.members.retain(|(key, _)| keep(&string(key).unwrap_or_default()));
+    }
+
+    pub fn to_json(&self) -> String {
+        let size: usize = self.members.iter().map(|(key, value)| key.len() + value.len() + 2).sum();
+        let mut json = String::with_capacity(size + 2);
+        json.push('{');
+        for (place, (key, value)) in self.members.iter().enumerate() {
+            json.extend([if place == 0 { "" } else { "," }, key, ":", value]);
+        }
+        json.push('}');
+        json
+    }
+}
+
+pub(super) fn is_key(raw: &str, key: &str) -> bool {
+    if raw.len() == key.len() + 2 {
+        return raw.get(1..=key.len()) == Some(key) && !key.contains('\\');
+    }
+    raw.len() > key.len() && raw.as_bytes().contains(&b'\\') && string(raw).is_some_and(|name| name == key)
+}
+
+impl<'de> Deserialize<'de> for Object<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Members;
+        impl<'de> Visitor<'de> for Members {
+            type Value = Object<'de>;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
+                let mut members = Vec::new();
+                while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+                    members.push((key.get().into(), value.get().into()));
+                }
+                Ok(Object { members })
+            }
+        }
+        deserializer.deserialize_map(Members)
+    }
+}
+
+/// The text of a raw JSON string. Half a surrogate pair, which JavaScript leaves when it cuts text,
+/// becomes replacement characters.
+pub fn string(raw: &str) -> Option<Cow<'_, str>> {
+    struct Lossy;
+    impl Visitor<'_> for Lossy {
+        type Value = String;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+            formatter.write_str("a string")
+        }
+
+        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+            Ok(String::from_utf8_lossy(bytes).into_owned())
+        }
+    }
+    let inner = raw.strip_prefix('"')?.strip_suffix('"')?;
+    if !inner.as_bytes().contains(&b'\\') {
+        return Some(inner.into());
+    }
+    serde_json::Deserializer::from_str(raw).deserialize_bytes(Lossy).ok().map(Cow::Owned)
+}
+
+pub fn quote(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
+}
+
+/// The raw items of a raw array.
+pub fn items(raw: &str) -> Option<Vec<&str>> {
+    let items: Vec<&RawValue> = serde_json::from_str(raw).ok()?;
+    Some(items.into_iter().map(RawValue::get).collect())
+}
+
+/// A raw array of raw items.
+pub fn array(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut json = String::from("[");
+    for (place, item) in items.into_iter().enumerate() {
+        json.extend([if place == 0 { "" } else { "," }, item.as_ref()]);
+    }
+    json.push(']');
+    json
+}
+
+/// A raw array of strings.
+pub fn strings(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    array(texts.into_iter().map(|text| quote(text.as_ref())))
+}
+
+/// Cuts JSON into whole strings and single other characters, without the white space between them.
+pub fn tokens(raw: &str) -> impl Iterator<Item = &str> {
+    let mut rest = raw;
+    std::iter::from_fn(move || {
+        rest = rest.trim_ascii_start();
+        let first = rest.chars().next()?;
+        let (token, after) = rest.split_at(if first == '"' { string_len(rest) } else { first.len_utf8() });
+        rest = after;
+        Some(token)
+    })
+}
+
+/// The length of the string literal that `raw` starts with, or of all of `raw` if it never closes.
+pub fn string_len(raw: &str) -> usize {
+    let closes = |&at: &usize| raw[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0;
+    raw.match_indices('"').skip(1).map(|(at, _)| at).find(closes).map_or(raw.len(), |at| at + 1)
+}
+
+/// Valid JSON without its white space.
+pub fn compact(raw: &str) -> String {
+    tokens(raw).collect()
+}
+
+/// Valid JSON indented by two spaces, with its keys and digits as they were.
+pub fn pretty(raw: &str) -> String {
+    // Deeper levels share one indent, so that the output stays in proportion to the input.
+    const DEEPEST_INDENT: usize = 40;
+    let mut json = String::with_capacity(raw.len() * 2);
+    let (mut depth, mut previous) = (0usize, "");
+    for token in tokens(raw) {
+        let (opened, closing) = (matches!(previous, "{" | "["), matches!(token, "}" | "]"));
+        depth = (depth + usize::from(opened)).saturating_sub(usize::from(closing));
+        if previous == "," || opened != closing {
+            json.push('\n');
+            json.extend(std::iter::repeat_n("  ", depth.min(DEEPEST_INDENT)));
+        }
+        json.push_str(if token == ":" { ": " } else { token });
+        previous = token;
+    }
+    json
+}

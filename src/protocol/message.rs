@@ -1,0 +1,262 @@
+//! JSON-RPC messages: read with one scan, written without touching the payload.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::json::{self, Object};
+
+pub const PARSE_ERROR: i64 = -32700;
+pub const INVALID_REQUEST: i64 = -32600;
+pub const METHOD_NOT_FOUND: i64 = -32601;
+pub const INVALID_PARAMS: i64 = -32602;
+pub const INTERNAL_ERROR: i64 = -32603;
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Kind {
+    Request,
+    Notification,
+    Result,
+    Error,
+}
+
+/// One well-formed message. It owns its text, so a reader thread can parse it and the loop need not.
+pub struct Message {
+    text: String,
+    kind: Kind,
+    id: Option<Range<usize>>,
+    method: String,
+    /// The members of `params`, `result` or `error`.
+    body: Vec<(Range<usize>, Range<usize>)>,
+}
+
+/// Why some bytes are not a message, and the raw id that they seem to carry.
+#[derive(Debug)]
+pub struct Malformed {
+    pub id: Option<String>,
+    pub code: i64,
+    pub reason: String,
+}
+
+pub enum Frame {
+    One(Result<Message, Malformed>),
+    /// Only revision 2025-03-26 has batches.
+    Batch(Vec<Result<Message, Malformed>>),
+}
+
+impl Frame {
+    pub fn parse(bytes: Vec<u8>) -> Frame {
+        let text = match String::from_utf8(bytes) {
+            Ok(text) => text,
+            Err(error) => {
+                let id = guess_id(error.as_bytes(), error.as_bytes());
+                return Frame::One(Err(Malformed {
+                    id,
+                    code: PARSE_ERROR,
+                    reason: "it is not UTF-8".into(),
+                }));
+            }
+        };
+        match text.trim_start().starts_with('[').then(|| json::items(&text)).flatten() {
+            Some(items) if !items.is_empty() => {
+                Frame::Batch(items.into_iter().map(|item| Message::parse(item.into())).collect())
+            }
+            _ => Frame::One(Message::parse(text)),
+        }
+    }
+
+    pub fn into_messages(self) -> Vec<Result<Message, Malformed>> {
+        match self {
+            Frame::One(message) => vec![message],
+            Frame::Batch(messages) => messages,
+        }
+    }
+}
+
+impl Message {
+    pub fn parse(text: String) -> Result<Message, Malformed> {
+        let mut reader = serde_json::Deserializer::from_str(text.strip_prefix('\u{feff}').unwrap_or(&text));
+        let parts = reader.deserialize_map(Parts::default()).and_then(|parts| reader.end().map(|()| parts));
+        let malformed =
+            |code, reason| Malformed { id: guess_id(text.as_bytes(), text.as_bytes()), code, reason };
+        let parts = parts.map_err(|error| match error.is_data() {
+            true => malformed(INVALID_REQUEST, format!("it is not JSON-RPC ({error})")),
+            false => malformed(PARSE_ERROR, format!("it is not JSON ({error})")),
+        })?;
+        let kind = parts.kind().map_err(|reason| Malformed {
+            id: parts.id.filter(|id| is_id(id)).map(String::from),
+            code: INVALID_REQUEST,
+            reason: reason.into(),
+        })?;
+        // An indented HTTP reply has to fit on one line.
+        let content = text.trim_ascii_end().as_bytes();
+        if content.contains(&b'\n') || content.contains(&b'\r') {
+            return Message::parse(json::compact(&text));
+        }
+        let span = |part: &str| {
+            let start = part.as_ptr().addr() - text.as_ptr().addr();
+            start..start + part.len()
+        };
+        let id = parts.id.filter(|id| is_id(id)).map(span);
+        let method = parts.method.and_then(json::string).unwrap_or_default().into_owned();
+        let body = match kind {
+            Kind::Request | Kind::Notification => parts.params,
+            Kind::Result => parts.result,
+            Kind::Error => parts.error,
+        };
+        let body =
+            body.unwrap_or_default().members.iter().map(|(key, value)| (span(key), span(value))).collect();
+        Ok(Message { text, kind, id, method, body })
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The raw id; `null` if there is none.
+    pub fn id(&self) -> &str {
+        self.id.clone().map_or("null", |span| &self.text[span])
+    }
+
+    /// The number of the bridge's own request that this message answers.
+    pub fn answers(&self) -> Option<u64> {
+        matches!(self.kind, Kind::Result | Kind::Error).then(|| own_id(self.id())).flatten()
+    }
+
+    pub fn method(&self) -> &str {
+        &self.method
+    }
+
+    /// `params`, `result` or `error`, whichever this kind has. Costs no scan.
+    pub fn body(&self) -> Object<'_> {
+        let borrow = |span: &Range<usize>| Cow::Borrowed(&self.text[span.clone()]);
+        Object { members: self.body.iter().map(|(key, value)| (borrow(key), borrow(value))).collect() }
+    }
+
+    /// The same as `body`, byte for byte as it came.
+    pub fn raw_body(&self) -> &str {
+        let (Some((first, _)), Some((_, last))) = (self.body.first(), self.body.last()) else { return "{}" };
+        let start = self.text[..first.start].trim_ascii_end().len() - 1;
+        let end = self.text.len() - self.text[last.end..].trim_ascii_start().len() + 1;
+        &self.text[start..end]
+    }
+}
+
+/// The bridge numbers its requests. Some peers hand the number back as a string.
+pub fn own_id(raw: &str) -> Option<u64> {
+    raw.trim_matches('"').parse().ok()
+}
+
+fn is_id(raw: &str) -> bool {
+    raw.starts_with(|first: char| first == '"' || first == '-' || first.is_ascii_digit())
+}
+
+#[derive(Default)]
+struct Parts<'a> {
+    id: Option<&'a str>,
+    method: Option<&'a str>,
+    params: Option<Object<'a>>,
+    result: Option<Object<'a>>,
+    error: Option<Object<'a>>,
+}
+
+impl Parts<'_> {
+    fn kind(&self) -> Result<Kind, &'static str> {
+        match (self.method, self.id) {
+            (Some(method), _) if !method.starts_with('"') => Err("its method is not a string"),
+            (Some(_), None) => Ok(Kind::Notification),
+            (Some(_), Some(id)) if is_id(id) => Ok(Kind::Request),
+            (Some(_), Some(_)) => Err("its id is neither a string nor a number"),
+            (None, _) if self.error.is_some() => Ok(Kind::Error),
+            (None, Some(_)) if self.result.is_some() => Ok(Kind::Result),
+            (None, _) => Err("it has no method, and no id with a result or error object"),
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for Parts<'de> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(key) = map.next_key::<&RawValue>()? {
+            match &*json::string(key.get()).unwrap_or_default() {
+                "id" => self.id = Some(map.next_value::<&RawValue>()?.get()),
+                "method" => self.method = Some(map.next_value::<&RawValue>()?.get()),
+                "params" => self.params = map.next_value()?,
+                "result" => self.result = map.next_value()?,
+                "error" => self.error = map.next_value()?,
+                _ => drop(map.next_value::<&RawValue>()?),
+            }
+        }
+        Ok(self)
+    }
+}
+
+/// The raw id of a message that is too large or too broken to parse, from its two ends. Only an id outside
+/// the payload is taken: one that comes before any nested value, or after the last.
+pub fn guess_id(head: &[u8], tail: &[u8]) -> Option<String> {
+    const REACH: usize = 512;
+    let head = String::from_utf8_lossy(&head[..head.len().min(REACH)]);
+    let tail = String::from_utf8_lossy(&tail[tail.len().saturating_sub(REACH)..]);
+    let before = head.trim_start().strip_prefix('{')?.split(['{', '[']).next()?;
+    let after = tail.trim_end().strip_suffix('}').and_then(|rest| rest.rsplit(['}', ']']).next());
+    let id_in = |members: &str| {
+        let value = members.split_once("\"id\"")?.1.trim_start().strip_prefix(':')?;
+        let id: &RawValue = serde_json::Deserializer::from_str(value).into_iter().next()?.ok()?;
+        is_id(id.get()).then(|| id.get().to_owned())
+    };
+    id_in(before).or_else(|| id_in(after?))
+}
+
+pub fn request(id: u64, method: &str, params: &str) -> String {
+    let head = format!(r#"{{"jsonrpc":"2.0","id":{id},"method":{},"params":"#, json::quote(method));
+    [&head, params, "}"].concat()
+}
+
+pub fn notification(method: &str, params: &str) -> String {
+    [r#"{"jsonrpc":"2.0","method":"#, &json::quote(method), r#","params":"#, params, "}"].concat()
+}
+
+/// The raw `result` or `error` that a request ends with.
+#[derive(Clone)]
+pub enum Reply<'a> {
+    Result(Cow<'a, str>),
+    Error(Cow<'a, str>),
+}
+
+impl<'a> Reply<'a> {
+    pub fn of(message: &'a Message) -> Self {
+        match message.kind {
+            Kind::Error => Reply::Error(message.raw_body().into()),
+            _ => Reply::Result(message.raw_body().into()),
+        }
+    }
+
+    pub fn empty() -> Self {
+        Reply::Result("{}".into())
+    }
+
+    pub fn error(code: i64, message: &str) -> Self {
+        Reply::Error(format!(r#"{{"code":{code},"message":{}}}"#, json::quote(message)).into())
+    }
+
+    /// The message in pieces, so that a large payload is written without a copy.
+    pub fn pieces<'b>(&'b self, id: &'b str) -> [&'b str; 5] {
+        let (key, body) = match self {
+            Reply::Result(body) => (r#","result":"#, body),
+            Reply::Error(body) => (r#","error":"#, body),
+        };
+        [r#"{"jsonrpc":"2.0","id":"#, id, key, body, "}"]
+    }
+
+    pub fn to_message(&self, id: &str) -> String {
+        self.pieces(id).concat()
+    }
+}

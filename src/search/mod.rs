@@ -1,0 +1,1 @@
+//! Tokens, index and ranking. Knows nothing of MCP.

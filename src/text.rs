@@ -1,0 +1,80 @@
+//! Small jobs on text that is meant for people.
+
+use std::borrow::Cow;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// Whether a terminal would obey this character, or reorder text around it, rather than show it.
+pub fn is_control(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text with line breaks and every other control character as spaces.
+pub fn one_line(text: &str) -> String {
+    text.replace(is_control, " ")
+}
+
+/// At most `most` characters, the last being `…` if some were cut.
+pub fn shorten(text: &str, most: usize) -> Cow<'_, str> {
+    let mut starts = text.char_indices().map(|(at, _)| at).skip(most.saturating_sub(1));
+    match (starts.next(), starts.next()) {
+        (Some(end), Some(_)) => format!("{}…", &text[..end]).into(),
+        _ => text.into(),
+    }
+}
+
+/// Edits (insert, delete, replace, swap two neighbours) from `a` to `b`, if no more than `most`.
+pub fn edit_distance<T: PartialEq>(a: &[T], b: &[T], most: usize) -> Option<usize> {
+    if a.len().abs_diff(b.len()) > most {
+        return None;
+    }
+    let mut rows: [Vec<usize>; 3] = std::array::from_fn(|_| (0..=b.len()).collect());
+    for i in 0..a.len() {
+        rows.rotate_left(1);
+        let [older, above, row] = &mut rows;
+        row[0] = i + 1;
+        for j in 0..b.len() {
+            row[j + 1] = (above[j] + usize::from(a[i] != b[j])).min(above[j + 1] + 1).min(row[j] + 1);
+            if i > 0 && j > 0 && a[i] == b[j - 1] && a[i - 1] == b[j] {
+                row[j + 1] = row[j + 1].min(older[j - 1] + 1);
+            }
+        }
+        if row.iter().all(|&edits| edits > most) {
+            return None;
+        }
+    }
+    Some(rows[2][b.len()]).filter(|&edits| edits <= most)
+}
+
+/// The known words that `word` may be a misspelling of, nearest first. Letter case does not count.
+pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let letters = |text: &str| text.chars().flat_map(char::to_lowercase).collect::<Vec<_>>();
+    let word = letters(word);
+    let most = (word.len() / 3).clamp(1, 4);
+    let mut near: Vec<_> = known
+        .into_iter()
+        .filter_map(|name| Some((edit_distance(&word, &letters(name), most)?, name)))
+        .collect();
+    near.sort_unstable();
+    near.into_iter().map(|(_, name)| name).collect()
+}
+
+/// Now, in RFC 3339 form, UTC.
+pub fn timestamp() -> String {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    let (days, second) = (now.as_secs() / 86_400, now.as_secs() % 86_400);
+    // Years are counted from March, which puts the leap day last.
+    let (era, day) = ((days + 719_468) / 146_097, (days + 719_468) % 146_097);
+    let year = (day - day / 1_460 + day / 36_524 - day / 146_096) / 365;
+    let day = day - (365 * year + year / 4 - year / 100);
+    let month = (5 * day + 2) / 153;
+    format!(
+        "{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z",
+        era * 400 + year + u64::from(month >= 10),
+        (month + 2) % 12 + 1,
+        day - (153 * month + 2) / 5 + 1,
+        second / 3_600,
+        second / 60 % 60,
+        second % 60,
+        now.subsec_millis()
+    )
+}
