@@ -1,8 +1,26 @@
 //! Moves messages to and from one backend. Knows JSON-RPC's framing, and nothing of MCP's revisions.
 
+mod child;
+mod feed;
+mod http;
+mod incoming;
+mod lines;
+mod lookup;
+mod process;
+mod run;
+mod sse;
+mod threads;
+
 use std::sync::Arc;
 
+pub use child::wait_for_children;
+pub use http::{HttpLink, Pool};
+pub use lines::{Line, read_frames};
+pub use process::ProcessLink;
+pub use run::{Output, Run};
+
 use crate::protocol::message::Message;
+use crate::secrets;
 
 /// Hands a report to the loop. It blocks while the loop is behind, so the loop itself never calls it.
 pub type Post = Arc<dyn Fn(Report) + Send + Sync>;
@@ -52,6 +70,12 @@ pub struct Failure {
     pub reach: Reach,
     /// The cause and the remedy, without the backend's name.
     pub text: String,
+}
+
+impl Failure {
+    fn new(reach: Reach, text: &str) -> Failure {
+        Failure { reach, text: secrets::mask(text).into_owned() }
+    }
 }
 
 #[derive(Clone, PartialEq, Debug)]

@@ -1,0 +1,124 @@
+//! An `http` or `https` URL, held without its credentials.
+
+use ureq::http::Uri;
+
+use crate::base64;
+
+#[derive(Clone)]
+pub struct Url(Uri);
+
+impl Url {
+    /// The URL, and its credentials as the value of an `Authorization` header.
+    pub fn parse(text: &str) -> Result<(Url, Option<String>), String> {
+        // The text is not shown, since it may hold a key.
+        split(text.trim())
+            .ok_or_else(|| "its URL is not valid; write http://HOST/PATH or https://HOST/PATH".into())
+    }
+
+    pub fn uri(&self) -> &Uri {
+        &self.0
+    }
+
+    pub fn is_secure(&self) -> bool {
+        self.0.scheme_str() == Some("https")
+    }
+
+    pub fn host(&self) -> &str {
+        self.0.host().unwrap_or_default()
+    }
+
+    pub fn port(&self) -> u16 {
+        self.0.port_u16().unwrap_or(if self.is_secure() { 443 } else { 80 })
+    }
+
+    pub fn origin(&self) -> String {
+        format!(
+            "{}://{}:{}",
+            self.0.scheme_str().unwrap_or_default(),
+            self.host().to_ascii_lowercase(),
+            self.port()
+        )
+    }
+
+    /// What may be shown: no credentials and no query.
+    pub fn public(&self) -> String {
+        format!("{}{}", self.root(), self.0.path())
+    }
+
+    fn root(&self) -> String {
+        let authority = self.0.authority().map_or("", |authority| authority.as_str());
+        format!("{}://{authority}", self.0.scheme_str().unwrap_or_default())
+    }
+
+    /// Resolves a `Location` or an `endpoint` (RFC 3986, section 5.2). The result may be of another origin.
+    pub fn join(&self, reference: &str) -> Option<Url> {
+        let reference = reference.trim();
+        let (path, rest) = reference.split_at(reference.find(['?', '#']).unwrap_or(reference.len()));
+        let own_path = self.0.path();
+        let whole = if path.split('/').next().is_some_and(|first| first.contains(':')) {
+            reference.into()
+        } else if path.starts_with("//") {
+            format!("{}:{reference}", self.0.scheme_str()?)
+        } else if path.is_empty() {
+            if rest.starts_with('?') { self.public() + rest } else { self.0.to_string() }
+        } else {
+            let folder = if path.starts_with('/') { "" } else { &own_path[..=own_path.rfind('/')?] };
+            format!("{}{}{rest}", self.root(), without_dots(&format!("{folder}{path}")))
+        };
+        split(&whole).map(|(url, _)| url)
+    }
+}
+
+fn split(text: &str) -> Option<(Url, Option<String>)> {
+    let (scheme, rest) = text.split('#').next()?.split_once("://")?;
+    let scheme = Some(scheme.to_ascii_lowercase()).filter(|scheme| scheme == "http" || scheme == "https")?;
+    let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+    let (credentials, address) = authority.rsplit_once('@').unwrap_or(("", authority));
+    let slash = if path.starts_with('/') { "" } else { "/" };
+    let url = Url(format!("{scheme}://{address}{slash}{}", escape(path)).parse().ok()?);
+    // A port that is no port must not quietly become the default one.
+    if url.host().is_empty() || url.0.port_u16().is_none() && url.host() != address.trim_end_matches(':') {
+        return None;
+    }
+    let colon = if credentials.contains(':') { "" } else { ":" };
+    let basic = format!("Basic {}", base64::encode(&unescape(&format!("{credentials}{colon}"))));
+    Some((url, (!credentials.is_empty()).then_some(basic)))
+}
+
+fn without_dots(path: &str) -> String {
+    let mut kept = Vec::new();
+    for segment in path.split('/').skip(1) {
+        match segment {
+            ".." => drop(kept.pop()),
+            "." => {}
+            _ => kept.push(segment),
+        }
+    }
+    if path.ends_with("/.") || path.ends_with("/..") {
+        kept.push("");
+    }
+    format!("/{}", kept.join("/"))
+}
+
+/// Percent-encodes what people type into a path or query but a request line cannot hold.
+fn escape(text: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_graphic() && !b"\"<>`".contains(&byte);
+    text.bytes()
+        .map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") })
+        .collect()
+}
+
+fn unescape(text: &str) -> Vec<u8> {
+    let mut pieces = text.split('%');
+    let mut bytes: Vec<u8> = pieces.next().unwrap_or_default().into();
+    for piece in pieces {
+        let digits = piece.get(..2).filter(|digits| !digits.starts_with('+'));
+        let (byte, rest) = match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) => (byte, &piece[2..]),
+            None => (b'%', piece),
+        };
+        bytes.push(byte);
+        bytes.extend(rest.bytes());
+    }
+    bytes
+}
