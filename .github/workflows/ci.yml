@@ -1,0 +1,23 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install 1.95.0 --profile default && rustup default 1.95.0
+      # Root, for the chroot test and system packages. The data folder is not in the repository,
+      # so the script skips the checks that need it, and says so.
+      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" bash .ci/run
