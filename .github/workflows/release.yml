@@ -44,8 +44,17 @@ jobs:
           name: ${{ matrix.target }}
           path: ${{ env.ASSET }}
 
+  package:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
+      - run: .ci/packaging
+
   publish:
-    needs: build
+    needs: [build, package]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
