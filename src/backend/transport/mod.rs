@@ -9,6 +9,8 @@ mod lookup;
 mod process;
 mod run;
 mod sse;
+#[cfg(test)]
+mod tests;
 mod threads;
 
 use std::sync::Arc;

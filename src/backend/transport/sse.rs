@@ -116,11 +116,12 @@ impl Parser {
             extend(&mut self.value, bytes);
             return None;
         }
-        let joint: &[u8] = if starts_value && mem::replace(&mut self.has_data, true) { b"\n" } else { b"" };
-        self.extend_data([joint, bytes])
+        self.extend_data(starts_value, bytes)
     }
 
-    fn extend_data(&mut self, pieces: [&[u8]; 2]) -> Option<Event> {
+    fn extend_data(&mut self, starts_line: bool, bytes: &[u8]) -> Option<Event> {
+        let joint: &[u8] = if starts_line && mem::replace(&mut self.has_data, true) { b"\n" } else { b"" };
+        let pieces = [joint, bytes];
         if let Some(ends) = &mut self.overflow {
             pieces.into_iter().for_each(|piece| ends.extend(piece));
             return None;
@@ -140,11 +141,7 @@ impl Parser {
         let mut event = None;
         match self.field() {
             b"" if place == Place::Field => event = self.end_event(bookmark),
-            b"data" if place != Place::Value => {
-                if mem::replace(&mut self.has_data, true) {
-                    event = self.extend_data([b"\n", b""]);
-                }
-            }
+            b"data" if place != Place::Value => event = self.extend_data(true, b""),
             b"event" => self.name = if value == "message" { String::new() } else { value },
             b"id" if !value.contains('\0') => self.id = Some(value),
             b"retry" => bookmark.retry = value.parse().ok().map(Duration::from_millis).or(bookmark.retry),

@@ -91,3 +91,65 @@ fn is_in_network(host: IpAddr, entry: &str) -> Option<bool> {
     };
     Some(shared_bits >= prefix.map_or(Ok(width), str::parse).ok()?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chosen(url: &str, choice: &ProxyChoice, variables: &[(&str, &str)]) -> Option<String> {
+        let variable =
+            |name: &str| variables.iter().find(|(set, _)| *set == name).map(|&(_, value)| value.into());
+        choose(&Url::parse(url).unwrap().0, choice, variable).unwrap().map(|proxy| proxy.host().into())
+    }
+
+    #[test]
+    fn variables_apply_by_scheme_and_never_to_loopback() {
+        let all = [("HTTP_PROXY", "upper:1"), ("http_proxy", "plain:1"), ("HTTPS_PROXY", "http://secure:1")];
+        let from = |url, variables: &[_]| chosen(url, &ProxyChoice::FromEnvironment, variables);
+        assert_eq!(from("http://a.test", &all).as_deref(), Some("plain"));
+        assert_eq!(from("https://a.test", &all).as_deref(), Some("secure"));
+        assert_eq!(from("http://a.test", &all[2..]), None);
+        assert_eq!(
+            from("http://a.test", &[("http_proxy", ""), ("ALL_PROXY", "socks5h://any")]).as_deref(),
+            Some("any")
+        );
+        assert_eq!(from("http://a.test", &[all[0], ("NO_PROXY", "a.test")]), None);
+        for url in [
+            "http://LOCALHOST:1",
+            "http://a.localhost",
+            "http://127.1.2.3",
+            "http://[::1]:1",
+            "http://0.0.0.0",
+        ] {
+            assert_eq!(from(url, &all), None, "{url}");
+            assert_eq!(chosen(url, &ProxyChoice::Url("named:1".into()), &all).as_deref(), Some("named"));
+        }
+        assert_eq!(chosen("http://a.test", &ProxyChoice::Direct, &all), None);
+    }
+
+    #[test]
+    fn no_proxy_matches_whole_labels_and_networks() {
+        for (list, exempt, proxied) in [
+            ("corp.test", "corp.test A.Corp.Test a.b.corp.test.", "notcorp.test corp.test.evil test"),
+            (".corp.test.", "corp.test a.corp.test", "acorp.test"),
+            ("*.corp.test", "a.corp.test", "acorp.test"),
+            ("a.test,b.test , c.test\td.test,,", "a.test b.test c.test d.test", "e.test"),
+            (" * ", "a.test 10.0.0.1", ""),
+            ("*,.,a.test", "a.test", "b.test"),
+            ("10.1.0.0/16,0.0.1", "10.1.0.1 10.1.255.255", "10.2.0.1 10.0.0.1 10.1.test [a01::1]"),
+            ("10.0.0.1,10.0.0.2/33,10.0.0.3/x", "10.0.0.1", "10.0.0.10 10.0.0.2 10.0.0.3"),
+            ("0.0.0.0/0", "192.0.2.1", "a.test [fd00::1]"),
+            (
+                "fd00::/8,[2001:db8::1],2001:db8::2:443",
+                "[fd12::1] [2001:db8::1] [2001:db8::2:443]",
+                "[2001:db8::2]",
+            ),
+            ("a.test:443,b.test:80,10.0.0.1:443,[fd00::1]:443", "a.test 10.0.0.1 [fd00::1]", "b.test"),
+        ] {
+            exempt.split_whitespace().for_each(|host| assert!(is_exempt(list, host, 443), "{list}: {host}"));
+            proxied
+                .split_whitespace()
+                .for_each(|host| assert!(!is_exempt(list, host, 443), "{list}: {host}"));
+        }
+    }
+}

@@ -122,3 +122,42 @@ fn unescape(text: &str) -> Vec<u8> {
     }
     bytes
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn credentials_leave_the_url_and_become_a_header() {
+        let (url, basic) = Url::parse("HTTPS://me:p%40ss@Host.test?q=太 仓#part").unwrap();
+        assert_eq!(url.uri().to_string(), "https://Host.test/?q=%E5%A4%AA%20%E4%BB%93");
+        assert_eq!([url.origin(), url.public()], ["https://host.test:443", "https://Host.test/"]);
+        assert_eq!(basic, Some(format!("Basic {}", base64::encode(b"me:p@ss"))));
+    }
+
+    #[test]
+    fn what_is_no_http_url_is_refused() {
+        for text in
+            ["", "host/mcp", "ftp://host", "http://", "http://host:99999", "http://host:x", "http://a b"]
+        {
+            assert!(Url::parse(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn references_resolve_as_in_the_rfc() {
+        let (base, _) = Url::parse("http://a/b/c/d?q").unwrap();
+        for (reference, expected) in [
+            ("g?y=http://x", "http://a/b/c/g?y=http://x"),
+            ("/g/", "http://a/g/"),
+            ("//g", "http://g/"),
+            ("?y", "http://a/b/c/d?y"),
+            ("", "http://a/b/c/d?q"),
+            ("..", "http://a/b/"),
+            ("../../../g", "http://a/g"),
+            ("https://a@g/", "https://g/"),
+        ] {
+            assert_eq!(base.join(reference).unwrap().uri().to_string(), expected);
+        }
+    }
+}

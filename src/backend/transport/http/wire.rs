@@ -97,7 +97,7 @@ impl Connector for Socket {
     fn connect(&self, details: &ConnectionDetails, _: Option<()>) -> Result<Option<Watched>, Error> {
         self.0.dialed.store(true, SeqCst);
         let inner = self.0.origin.connect(details)?;
-        Ok(Some(Watched { inner, wire: self.0.clone(), held: Vec::new(), just_read: false }))
+        Ok(Some(Watched { inner, wire: self.0.clone(), held: Vec::new(), just_read: false, hung_up: false }))
     }
 }
 
@@ -108,6 +108,8 @@ struct Watched {
     /// ureq writes the head and the body apart. Held and sent as one, they wake the server once.
     held: Vec<u8>,
     just_read: bool,
+    /// The server stopped reading. It may have said why, such as 413, so writing on only pretends to work.
+    hung_up: bool,
 }
 
 impl Watched {
@@ -128,8 +130,14 @@ impl Watched {
 
     fn flush(&mut self) -> Result<(), Error> {
         for piece in self.held.chunks(self.inner.buffers().output().len()) {
+            if self.hung_up {
+                break;
+            }
             self.inner.buffers().output()[..piece.len()].copy_from_slice(piece);
-            self.inner.transmit_output(piece.len(), self.time_left()?)?;
+            match self.inner.transmit_output(piece.len(), self.time_left()?) {
+                Err(Error::Io(_)) => self.hung_up = true,
+                result => result?,
+            }
         }
         self.held.clear();
         Ok(())
@@ -148,7 +156,7 @@ impl Transport for Watched {
 
     fn await_input(&mut self, _: NextTimeout) -> Result<bool, Error> {
         self.flush()?;
-        self.wire.sent.store(true, SeqCst);
+        self.wire.sent.store(!self.hung_up, SeqCst);
         self.just_read = true;
         loop {
             match self.inner.await_input(self.time_left()?) {
@@ -160,7 +168,7 @@ impl Transport for Watched {
 
     /// ureq probes a connection both after and before each use. Only the second tells anything.
     fn is_open(&mut self) -> bool {
-        mem::take(&mut self.just_read) || self.inner.is_open()
+        !self.hung_up && (mem::take(&mut self.just_read) || self.inner.is_open())
     }
 
     fn is_tls(&self) -> bool {
