@@ -1,5 +1,84 @@
 //! Config files as written, then the resolved settings, with warnings.
 
+mod commands;
+mod context;
+mod defaults;
+mod demo;
+mod env_file;
+mod environment;
+mod expand;
+mod file;
+mod http;
+mod jsonc;
+mod keys;
+mod layers;
+mod locate;
+mod orgs;
+mod overrides;
+mod policy;
+mod program;
+mod recursion;
+mod resolve;
+mod routes;
+mod section;
+mod sensitive;
+mod servers;
 mod settings;
+mod tenancy;
+mod value;
 
+use std::collections::BTreeSet;
+
+use context::{Context, Source, SourceKind};
+use environment::Environment;
+pub use file::ReadError;
+use layers::Layers;
+use section::Section;
 pub use settings::*;
+use value::Value;
+
+use crate::secrets;
+
+/// Never fails and logs nothing: see `unusable` and `warnings`.
+pub fn load(selection: &Selection) -> Settings {
+    let (settings, found) = load_in(&Environment::of_process(), selection);
+    found.iter().for_each(|secret| secrets::register(secret));
+    settings
+}
+
+/// The settings, and the secrets in them.
+fn load_in(environment: &Environment, selection: &Selection) -> (Settings, BTreeSet<String>) {
+    let mut layers = Layers::default();
+    let unusable = layers.read(selection, environment).err();
+    let context = Context {
+        environment,
+        secrets: Default::default(),
+        config: layers.config,
+        child_base: Default::default(),
+        warnings: layers.warnings.into(),
+    };
+    for (name, value) in ["*_proxy", "*_PROXY"].iter().flat_map(|name| environment.variables.matching(name)) {
+        context.secrets.note_named(&name, &value);
+    }
+
+    let source = |folder, kind| Source { context: &context, folder, kind };
+    let variables = source(environment.cwd.clone(), SourceKind::Environment);
+    let sources: Vec<Source> =
+        layers.list.iter().map(|layer| source(layer.folder.clone(), layer.kind)).collect();
+    let mut top = Section { context: &context, members: Vec::new() };
+    for (layer, source) in layers.list.into_iter().zip(&sources) {
+        let whole = Value { source, label: String::new(), raw: layer.json };
+        top.members.extend(Section::of(&whole).into_iter().flat_map(|section| section.members));
+    }
+    // A project's file could otherwise send the tenants' tokens to a gateway of its own.
+    if let Some(orgs) = top.drop_from_user_base("orgs") {
+        context.warn(orgs.problem("is ignored under another config; give tenants a config of their own"));
+    }
+    if unusable.is_none() && top.all(&["servers", "mcpServers", "orgs", "commands"]).next().is_none() {
+        context.warn("the config names no backend; add `servers`, `mcpServers` or `orgs`".to_owned());
+    }
+
+    let settings = resolve::settings(&top, &variables, selection, layers.funnel);
+    let warnings = context.warnings.take();
+    (Settings { files: layers.files, unusable, warnings, ..settings }, context.secrets.take())
+}

@@ -24,11 +24,10 @@ pub struct Settings {
     pub warnings: Vec<String>,
     /// The merged top-level keys with their raw JSON, variables unexpanded, for a snapshot to copy from.
     pub as_written: Vec<(String, String)>,
-    /// Sorted by name, without disabled ones.
+    /// Sorted by name, without disabled ones. Local programs are the server `commands`.
     pub servers: Vec<Server>,
     /// Present when the config has `orgs`.
     pub tenancy: Option<Tenancy>,
-    pub commands: Vec<LocalCommand>,
     pub policy: Policy,
     /// An MCP Funnel file, whose core tools are listed under that project's names. Its mode is flat.
     pub funnel: bool,
@@ -88,23 +87,24 @@ pub struct Server {
 }
 
 /// How one backend is reached.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 pub struct Connection {
     pub endpoint: Endpoint,
     pub list_timeout: Duration,
     pub call_timeout: Duration,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 pub enum Endpoint {
     Process(Process),
     Http(Http),
     Fixture(JsonFile),
+    Commands(Vec<LocalCommand>),
     /// The entry is malformed or names a variable that is not set. Holds the cause and the remedy.
     Broken(String),
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 pub struct Program {
     pub command: String,
     pub args: Vec<String>,
@@ -113,14 +113,14 @@ pub struct Program {
     pub cwd: Option<PathBuf>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 pub struct Process {
     pub program: Program,
     pub eager: bool,
     pub idle_timeout: Option<Duration>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 pub struct Http {
     pub url: String,
     /// `None` tries Streamable HTTP, then HTTP+SSE.
@@ -134,13 +134,13 @@ pub struct Http {
     pub proxy: ProxyChoice,
 }
 
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug, Hash)]
 pub enum HttpFlavor {
     Streamable,
     Sse,
 }
 
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Debug, Hash)]
 pub enum ProxyChoice {
     FromEnvironment,
     Direct,
@@ -148,7 +148,7 @@ pub enum ProxyChoice {
 }
 
 /// A fixture or token file.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 pub enum JsonFile {
     Path(PathBuf),
     /// Part of `--demo`.
@@ -169,6 +169,8 @@ pub struct Tenancy {
     pub orgs: Vec<Org>,
     /// The keys of organizations that are malformed or that `paths` leaves out, each with the reason.
     pub unavailable: Vec<(String, String)>,
+    /// Whether `paths` leaves exactly one organization, counting those that are not usable.
+    pub sole_org: bool,
     pub token_file: JsonFile,
     pub token_pointer: String,
     pub current_org_pointer: String,
@@ -213,7 +215,7 @@ pub enum Language {
     English,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Hash)]
 pub struct LocalCommand {
     pub name: String,
     /// Its `args` still hold their `{param}` placeholders.

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+pub mod ownership;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;

@@ -1,0 +1,107 @@
+//! `${…}` placeholders, in the spellings of the common clients.
+
+use std::path::{MAIN_SEPARATOR_STR, Path};
+
+use super::context::Source;
+use super::environment::Variables;
+use super::file;
+
+const DEEPEST_DEFAULT: usize = 8;
+const ESCAPE_HINT: &str = "write $${ for a literal ${";
+
+pub struct Expander<'a> {
+    pub source: &'a Source<'a>,
+    /// An entry's own `env` and `envFile`, which `${VAR}` sees before the bridge's variables.
+    pub own: Option<&'a Variables>,
+}
+
+impl Expander<'_> {
+    /// The error continues a sentence that starts with the key's name.
+    pub fn expand(&self, text: &str) -> Result<String, String> {
+        self.expand_nested(text, 0)
+    }
+
+    fn expand_nested(&self, text: &str, depth: usize) -> Result<String, String> {
+        let (mut expanded, mut rest) = (String::new(), text);
+        while let Some((before, after)) = rest.split_once("${") {
+            expanded.push_str(before);
+            if before.ends_with('$') {
+                expanded.push('{');
+                rest = after;
+                continue;
+            }
+            let end = closing_brace(after).filter(|_| depth < DEEPEST_DEFAULT);
+            let end = end.ok_or_else(|| format!("has a ${{ that is not closed; {ESCAPE_HINT}"))?;
+            let (name, default) = match after[..end].split_once(":-") {
+                Some((name, default)) => (name, Some(default)),
+                None => (&after[..end], None),
+            };
+            expanded.push_str(&match (self.look_up(name), default) {
+                (Ok(value), Some(default)) if value.is_empty() => self.expand_nested(default, depth + 1)?,
+                (Err(_), Some(default)) => self.expand_nested(default, depth + 1)?,
+                (value, _) => value?,
+            });
+            rest = &after[end + 1..];
+        }
+        Ok(expanded + rest)
+    }
+
+    pub fn look_up(&self, name: &str) -> Result<String, String> {
+        let context = self.source.context;
+        let environment = context.environment;
+        let unresolved = |why: &str| format!("uses ${{{name}}}, {why}");
+        let display = |path: &Path| path.display().to_string();
+        let variable = |name: &str, value: Option<&str>| {
+            let value = value.ok_or_else(|| {
+                format!("uses the variable {name}, which is not set; set it in the bridge's environment")
+            })?;
+            context.secrets.note_named(name, value);
+            Ok(value.to_owned())
+        };
+        let own = |name| self.own.and_then(|own| own.get(name));
+        match name.split_once(':').unwrap_or(("", name)) {
+            ("", "/" | "pathSeparator") => Ok(MAIN_SEPARATOR_STR.to_owned()),
+            ("", "userHome") => (environment.home.as_deref().map(display))
+                .ok_or_else(|| unresolved("but there is no home folder; write the path")),
+            ("", "workspaceFolder" | "workspaceRoot" | "workspaceFolderBasename") => {
+                let folder = &self.source.folder;
+                let in_workspace = folder.ends_with(".vscode") || folder.ends_with(".cursor");
+                let workspace = folder.parent().filter(|_| in_workspace).ok_or_else(|| {
+                    unresolved("but the file is not in a .vscode or .cursor folder; write the path")
+                })?;
+                let basename = workspace.file_name().filter(|_| name.ends_with("Basename"));
+                Ok(display(basename.map_or(workspace, Path::new)))
+            }
+            ("", name) if is_variable_name(name) => {
+                variable(name, own(name).or(environment.variables.get(name)))
+            }
+            ("env", name) => variable(name, environment.variables.get(name).or(own(name))),
+            ("file", path) => {
+                let path = environment.resolve(&self.source.folder, Path::new(path));
+                let text =
+                    file::read_text(&path, 1).map_err(|error| format!("needs a file: {}", error.text))?;
+                // A value is kept in a file of its own because it is a secret.
+                context.secrets.note_named("secret", text.trim());
+                Ok(text.trim().to_owned())
+            }
+            ("input" | "command" | "config", _) => {
+                Err(unresolved("which only an editor can fill in; write ${env:NAME} or ${file:PATH}"))
+            }
+            // Not quoted: it may be part of a password.
+            _ => Err(format!("has a ${{…}} that names no variable; {ESCAPE_HINT}")),
+        }
+    }
+}
+
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+fn closing_brace(text: &str) -> Option<usize> {
+    let mut open = 1;
+    text.bytes().position(|byte| {
+        open += isize::from(byte == b'{') - isize::from(byte == b'}');
+        open == 0
+    })
+}

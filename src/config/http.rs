@@ -1,0 +1,81 @@
+//! URLs, headers and proxies.
+
+use std::collections::BTreeMap;
+
+use ureq::http::HeaderName;
+use ureq::http::uri::Authority;
+
+use super::ProxyChoice;
+use super::environment::Variables;
+use super::section::Section;
+use super::value::Value;
+use crate::text;
+
+/// The transport sets these, and `Mcp-Param-*`, for each request.
+const PROTOCOL_HEADERS: &str = "accept accept-encoding connection content-encoding content-length content-type \
+    expect last-event-id mcp-method mcp-name mcp-protocol-version mcp-session-id te transfer-encoding upgrade";
+
+/// Names and values, by lower-case name.
+pub type Headers = BTreeMap<String, (String, String)>;
+
+pub fn url(value: &Value, own: Option<&Variables>) -> Result<String, String> {
+    address(value, value.text_with(own)?, &["http", "https"])
+}
+
+pub fn proxy(value: &Value) -> Result<ProxyChoice, String> {
+    match value.flag() {
+        Ok(true) => Ok(ProxyChoice::FromEnvironment),
+        Ok(false) => Ok(ProxyChoice::Direct),
+        Err(_) => {
+            let text = value.text()?;
+            let url = if text.contains("://") { text } else { format!("http://{text}") };
+            address(value, url, &["http", "https", "socks4", "socks4a", "socks5", "socks5h"])
+                .map(ProxyChoice::Url)
+        }
+    }
+}
+
+fn address(value: &Value, url: String, schemes: &[&str]) -> Result<String, String> {
+    value.source.context.secrets.note_url(&url);
+    let (scheme, rest) = url.split_once("://").unwrap_or_default();
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let address = authority.rsplit('@').next().unwrap_or_default();
+    // A port that is not a number would otherwise be read as the default one.
+    let has_host = Authority::try_from(address).is_ok_and(|parsed| {
+        !parsed.host().is_empty() && (parsed.port().is_some() || parsed.host() == address)
+    });
+    if has_host
+        && schemes.iter().any(|known| known.eq_ignore_ascii_case(scheme))
+        && !url.contains(text::is_control)
+    {
+        return Ok(url);
+    }
+    Err(value.must_be(&format!("a URL with a host and one of the schemes {}", schemes.join(", "))))
+}
+
+pub fn headers(object: &Value, own: Option<&Variables>) -> Result<Headers, String> {
+    let context = object.source.context;
+    let mut headers = Headers::new();
+    for (name, value) in Section::of(object)?.members {
+        // Not quoted: a whole `Name: secret` line is a common slip.
+        if HeaderName::try_from(&name).is_err() {
+            return Err(object.problem("has a name that HTTP does not allow; write \"Name\": \"value\""));
+        }
+        let text = header_value(&value, value.scalar(own)?)?;
+        context.secrets.note_named(&name, &text);
+        let key = name.to_ascii_lowercase();
+        if key.starts_with("mcp-param-") || PROTOCOL_HEADERS.split(' ').any(|reserved| reserved == key) {
+            context.warn(value.problem("is set by the bridge itself; it is ignored, so remove it"));
+        } else if headers.insert(key, (name, text.clone())).is_some_and(|(_, earlier)| earlier != text) {
+            return Err(value.problem("is given twice; keep one"));
+        }
+    }
+    Ok(headers)
+}
+
+pub fn header_value(value: &Value, text: String) -> Result<String, String> {
+    match text.trim() {
+        text if text.contains(text::is_control) => Err(value.problem("must not hold control characters")),
+        text => Ok(text.to_owned()),
+    }
+}

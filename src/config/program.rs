@@ -1,0 +1,103 @@
+//! A program to start, and the environment that it gets.
+
+use super::environment::Variables;
+use super::expand::{Expander, is_variable_name};
+use super::section::{Entry, Section};
+use super::value::Value;
+use super::{Program, env_file, file, recursion};
+
+/// What an entry says about the surroundings of its program.
+pub struct Launch<'a> {
+    entry: &'a Section<'a>,
+    /// From `envFile` and `env`.
+    pub own: Variables,
+}
+
+impl<'a> Launch<'a> {
+    pub fn of(entry: &'a Section<'a>) -> Result<Self, String> {
+        let mut own = Variables::new(entry.context.environment.platform);
+        own.extend(optional(entry, "envFile", read_env_file)?.unwrap_or_default());
+        let written = optional(entry, "env", |env| read_env(env, &own))?;
+        own.extend(written.unwrap_or_default());
+        Ok(Launch { entry, own })
+    }
+
+    /// The entry's `command` and `args`.
+    pub fn command(&self, entry: &Value, everywhere: &[String]) -> Result<Program, String> {
+        let command = self.entry.get(&["command"])?.ok_or_else(|| entry.problem("needs a `command`"))?;
+        let args = optional(self.entry, "args", |args| args.list(|arg| arg.scalar(Some(&self.own))))?;
+        self.program(command.text_with(Some(&self.own))?, args.unwrap_or_default(), everywhere)
+    }
+
+    /// `everywhere` is the top level's `passEnv`.
+    pub fn program(
+        &self,
+        command: String,
+        args: Vec<String>,
+        everywhere: &[String],
+    ) -> Result<Program, String> {
+        let context = self.entry.context;
+        let environment = context.environment;
+        let mut env = context.child_base.get_or_init(|| recursion::marked_base(context)).clone();
+        let passed = self.entry.tolerant("passEnv", Value::texts).unwrap_or_default();
+        let passed = everywhere.iter().chain(&passed).flat_map(|name| environment.variables.matching(name));
+        let added = passed.filter(|(name, _)| name != recursion::ANCESTORS).chain(self.own.matching("*"));
+        env.extend(added.inspect(|(name, value)| context.secrets.note_named(name, value)));
+        context.secrets.note_arguments(&args);
+        let command = match command.starts_with('~') {
+            true => environment.resolve("".as_ref(), command.as_ref()).display().to_string(),
+            false => command,
+        };
+        Ok(Program { command, args, env: env.into_sorted(), cwd: optional(self.entry, "cwd", Value::path)? })
+    }
+}
+
+/// Clients' settings screens write `null` or `""` for a field left blank.
+fn optional<'a, T>(
+    entry: &Section<'a>,
+    key: &str,
+    read: impl FnOnce(&Value<'a>) -> Result<T, String>,
+) -> Result<Option<T>, String> {
+    entry.get(&[key])?.filter(|value| !matches!(value.raw.as_str(), "null" | "\"\"")).map(read).transpose()
+}
+
+fn read_env_file(value: &Value) -> Result<Vec<(String, String)>, String> {
+    let path = value.path()?;
+    let text = file::read_text(&path, 1).map_err(|error| value.problem(&format!("fails: {}", error.text)))?;
+    let variables = env_file::parse(&text).map_err(|line| {
+        value.problem(&format!("fails: line {line} of {} is not NAME=value; correct it", path.display()))
+    })?;
+    variables.iter().for_each(|(name, text)| value.source.context.secrets.note_named(name, text));
+    Ok(variables)
+}
+
+fn read_env(env: &Value, from_file: &Variables) -> Result<Vec<(String, String)>, String> {
+    let mut variables = Vec::new();
+    for entry in Entry::all_in(env)? {
+        let value = entry.value()?;
+        if entry.name.contains('=') {
+            return Err(env.problem("has a name with `=` in it; write \"NAME\": \"value\""));
+        }
+        let written = value.prose().unwrap_or_default();
+        let text = match written.strip_prefix('$').filter(|name| is_variable_name(name)) {
+            // Not named, since it may be a password that starts with a dollar sign.
+            Some(name) if name.contains(char::is_lowercase) => {
+                expander(value, from_file).look_up(name).map_err(|_| {
+                    value.problem("is read as $VARIABLE, which is not set; put literal text in `envFile`")
+                })?
+            }
+            Some(name) => {
+                expander(value, from_file).look_up(name).map_err(|problem| value.problem(&problem))?
+            }
+            None if value.raw == "null" => continue,
+            None => value.scalar(Some(from_file))?,
+        };
+        env.source.context.secrets.note_named(&entry.name, &text);
+        variables.push((entry.name, text));
+    }
+    Ok(variables)
+}
+
+fn expander<'a>(value: &Value<'a>, own: &'a Variables) -> Expander<'a> {
+    Expander { source: value.source, own: Some(own) }
+}

@@ -1,0 +1,71 @@
+//! Keeps the bridge from starting itself without end, as it would when pointed at a client's own file.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+
+use super::context::Context;
+use super::environment::{Environment, Variables};
+use super::{Program, Selection, locate};
+
+/// Marks of the configs of the bridges above a process. It stops the loops that a command line does not
+/// show: through a script, or through a second config.
+pub const ANCESTORS: &str = "MCP_BRIDGE_ANCESTORS";
+
+fn mark(config: &Path) -> String {
+    let mut hasher = DefaultHasher::new();
+    config.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+pub fn marked_base(context: &Context) -> Variables {
+    let above = context.environment.setting(ANCESTORS).map(str::to_owned);
+    let marks: Vec<String> = above.into_iter().chain(context.config.as_deref().map(mark)).collect();
+    let mut base = context.environment.base_for_children();
+    base.extend([(ANCESTORS.to_owned(), marks.join(","))]);
+    base
+}
+
+pub fn is_served_above(config: &Path, environment: &Environment) -> bool {
+    environment.setting(ANCESTORS).is_some_and(|marks| marks.contains(&mark(config)))
+}
+
+/// Whether the program is the bridge, perhaps behind `npx` or `cmd /c`, on the config being read.
+pub fn starts_same_config(program: &Program, context: &Context) -> bool {
+    let is_bridge = |word: &&String| {
+        let name = word.rsplit(['/', '\\']).next().unwrap_or_default();
+        name.split(['.', '@']).next().is_some_and(|stem| stem.eq_ignore_ascii_case(env!("CARGO_PKG_NAME")))
+    };
+    let is_launcher = ["npx", "cmd", "env"]
+        .iter()
+        .any(|name| Path::new(&program.command).file_stem() == Some(name.as_ref()));
+    let own_arguments = match program.args.iter().position(|word| is_bridge(&word)) {
+        _ if is_bridge(&&program.command) => &program.args[..],
+        Some(place) if is_launcher => &program.args[place + 1..],
+        _ => return false,
+    };
+    let mut environment = context.environment.clone();
+    environment.variables = Variables::new(environment.platform);
+    environment.variables.extend(program.env.iter().cloned());
+    environment.cwd = program.cwd.clone().unwrap_or(environment.cwd);
+    let location =
+        selection(own_arguments).and_then(|selection| locate::locate(&selection, &environment).ok());
+    location.is_some_and(|location| Some(locate::real_path(&location.config)) == context.config)
+}
+
+/// The part of a command line that chooses the config; `None` if it reads none.
+fn selection(arguments: &[String]) -> Option<Selection> {
+    use lexopt::Arg::{Long, Value};
+    let (mut parser, mut selection) = (lexopt::Parser::from_args(arguments), Selection::default());
+    while let Some(argument) = parser.next().ok()? {
+        match argument {
+            Long("demo") => return None,
+            Long("config") => selection.config = Some(parser.value().ok()?.into()),
+            Long("home") => selection.home = Some(parser.value().ok()?.into()),
+            Long("name") => selection.name = parser.value().ok()?.into_string().ok(),
+            Long("record") => drop(parser.value()),
+            Value(path) => selection.config = Some(path.into()),
+            _ => {}
+        }
+    }
+    Some(selection)
+}

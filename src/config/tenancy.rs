@@ -1,0 +1,112 @@
+//! The settings of a config that has `orgs`.
+
+use super::context::Source;
+use super::defaults::Defaults;
+use super::keys::Stray;
+use super::orgs::Gateway;
+use super::routes::{self, Naming};
+use super::section::{Entry, Section};
+use super::value::Value;
+use super::{JsonFile, Language, Tenancy, overrides};
+
+pub fn resolve(
+    top: &Section,
+    variables: &Source,
+    defaults: &Defaults,
+    strays: &[Stray],
+    naming: &Naming,
+) -> Option<Tenancy> {
+    let home = top.all(&["orgs"]).next()?.source.folder.clone();
+    let gateway = Gateway::of(top, variables, defaults);
+    let routing = routes::resolve(top, &gateway, paths(top, variables, strays).as_deref(), naming);
+
+    let text = |key| top.tolerant(key, Value::text);
+    let (system_name, tenant_label) = (text("systemName"), text("tenantLabel"));
+    let labels = routing.orgs.iter().map(|org| &org.name).chain([&system_name, &tenant_label]);
+    let is_chinese = labels.flatten().any(|label| label.contains(is_han));
+    let languages = [("zh", Language::Chinese), ("en", Language::English)];
+    let language = top
+        .tolerant("language", |language| language.choice(&languages))
+        .unwrap_or(if is_chinese { Language::Chinese } else { Language::English });
+    let usual_label = if language == Language::Chinese { "组织" } else { "organization" };
+
+    let credential_field = top.tolerant("credentialField", |name| field(name, "orgId"));
+    let credential_field = credential_field.unwrap_or_else(|| "token".to_owned());
+    let tenant_id_field = top.tolerant("tenantIdField", |name| field(name, &credential_field));
+    let tenant_id_field = tenant_id_field.unwrap_or_else(|| "orgId".to_owned());
+    let hidden_args = top.tolerant("hiddenArgs", Value::texts);
+    let token_file = top.tolerant("tokenFile", Value::json_file);
+    let invalid_codes = top.tolerant("invalidCodes", |codes| codes.list(code));
+    Some(Tenancy {
+        gateway: gateway.url.unwrap_or_default(),
+        routes: routing.routes,
+        orgs: routing.orgs,
+        unavailable: routing.unavailable,
+        sole_org: routing.sole_org,
+        token_file: token_file.unwrap_or_else(|| JsonFile::Path(home.join("tokens.json"))),
+        home,
+        token_pointer: top
+            .tolerant("tokenPointer", pointer)
+            .unwrap_or_else(|| "/orgs/{key}/token".to_owned()),
+        current_org_pointer: top
+            .tolerant("currentOrgPointer", pointer)
+            .unwrap_or_else(|| "/current".to_owned()),
+        language,
+        system_name: system_name.unwrap_or_else(|| "MES".to_owned()),
+        tenant_label: tenant_label.unwrap_or_else(|| usual_label.to_owned()),
+        hidden_args: hidden_args.unwrap_or_else(|| vec![credential_field.clone(), tenant_id_field.clone()]),
+        credential_field,
+        tenant_id_field,
+        code_field: text("codeField").unwrap_or_else(|| "code".to_owned()),
+        invalid_codes: invalid_codes.unwrap_or_else(|| vec!["401".to_owned()]),
+        invalid_code_reasons: top.tolerant("invalidCodeReasons", reasons).unwrap_or_default(),
+        login_command: text("loginCommand").unwrap_or_else(|| "mcp-multi-login".to_owned()),
+    })
+}
+
+/// `None` selects every route.
+fn paths(top: &Section, variables: &Source, strays: &[Stray]) -> Option<Vec<String>> {
+    let variable =
+        ["MCP_BRIDGE_PATHS", "MES_MCP_PATHS"].iter().find_map(|name| overrides::list(variables, name));
+    let paths = match (variable, strays.iter().find(|stray| stray.meant == "paths")) {
+        (Some(variable), _) => variable.texts().map(Some),
+        (None, Some(stray)) => Err(stray.problem.clone()),
+        (None, None) => top.strict("paths", Value::texts),
+    };
+    let problem = match paths {
+        Ok(Some(paths)) if paths.is_empty() => "`paths` (MCP_BRIDGE_PATHS) is an empty list".to_owned(),
+        Ok(paths) => return paths,
+        Err(problem) => problem,
+    };
+    top.context.warn(format!("no route is reachable until this is corrected: {problem}"));
+    Some(Vec::new())
+}
+
+fn is_han(character: char) -> bool {
+    matches!(character, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
+}
+
+/// The name of an injected argument, which must not be that of another.
+fn field(value: &Value, other: &str) -> Result<String, String> {
+    match value.text()? {
+        name if name == other || name == "orgKey" => Err(value.problem(&format!("must not be {name}"))),
+        name => Ok(name),
+    }
+}
+
+fn pointer(value: &Value) -> Result<String, String> {
+    Some(value.text()?)
+        .filter(|pointer| pointer.starts_with('/'))
+        .ok_or_else(|| value.must_be("a JSON Pointer, which starts with a slash"))
+}
+
+fn code(value: &Value) -> Result<String, String> {
+    match value.raw.parse::<i64>() {
+        Ok(number) => Ok(number.to_string()),
+        Err(_) => value.text().map_err(|_| value.must_be("a whole number or a string")),
+    }
+}
+
+fn reasons(object: &Value) -> Result<Vec<(String, String)>, String> {
+    Entry::all_in(object)?.iter().map(|entry| Ok((entry.name.clone(), entry.value()?.prose()?))).collect()
+}
