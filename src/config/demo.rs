@@ -10,7 +10,14 @@ macro_rules! built_in {
 
 pub const CONFIG: JsonFile = built_in!("config.json");
 
-const FILES: &[JsonFile] = &[];
+const FILES: &[JsonFile] = &[
+    built_in!("calendar.json"),
+    built_in!("mes.json"),
+    built_in!("tokens.json"),
+    built_in!("tracker.json"),
+    built_in!("wiki.json"),
+    built_in!("wms.json"),
+];
 
 pub fn file(wanted: &str) -> Option<JsonFile> {
     FILES.iter().find(|file| matches!(file, JsonFile::BuiltIn { name, .. } if *name == wanted)).cloned()
