@@ -1,9 +1,27 @@
 //! Tokens, index and ranking. Knows nothing of MCP.
+//!
+//! Each group has its own segments, so refreshing one touches no other. All share one vocabulary, so a word's
+//! rarity is counted over the whole catalog.
+
+mod builder;
+mod language;
+mod plan;
+mod rank;
+mod segment;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod vocabulary;
+mod words;
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 
-use crate::text;
+use builder::Builder;
+use rank::{Best, Scorer};
+use segment::{CAPACITY, Segment};
+pub use summary::summary;
+use vocabulary::Vocabulary;
+use words::Word;
 
 pub struct Document<'a> {
     /// The bare tool name.
@@ -39,92 +57,61 @@ pub struct Found {
 #[derive(Default)]
 pub struct Index {
     groups: Vec<Group>,
+    vocabulary: Vocabulary,
+    builder: Builder,
+    documents: usize,
 }
 
 #[derive(Default)]
 struct Group {
-    system: String,
-    names: Vec<String>,
-    postings: HashMap<String, Vec<(usize, f32)>>,
+    system: Vec<Word>,
+    /// All but the last are full.
+    segments: Vec<Segment>,
 }
 
 impl Index {
-    /// Empties a group and names its system.
+    /// Empties a group and names its system. Its documents are then added in a row, and `finish` is called.
     pub fn reset(&mut self, group: usize, system: &str) {
         self.groups.resize_with(self.groups.len().max(group + 1), Group::default);
-        self.groups[group] = Group { system: system.into(), ..Group::default() };
+        let emptied = Group { system: builder::system_words(system), segments: Vec::new() };
+        for segment in std::mem::replace(&mut self.groups[group], emptied).segments {
+            self.documents -= segment.profiles.len();
+            segment.release(&mut self.vocabulary);
+        }
     }
 
     /// Adds the group's next document.
     pub fn add(&mut self, group: usize, document: &Document) {
-        let group = &mut self.groups[group];
-        let mut weights = HashMap::<String, f32>::new();
-        let fields = [(document.name, 4.0), (document.description, 1.0), (&group.system, 1.0)];
-        let params = document.params.iter().map(|param| (&**param, 1.5));
-        let keywords = document.keywords.iter().map(|keyword| (*keyword, 4.0));
-        for (text, weight) in fields.into_iter().chain(params).chain(keywords) {
-            words(text).into_iter().for_each(|word| *weights.entry(word).or_default() += weight);
+        self.builder.add(&mut self.vocabulary, &self.groups[group].system, document);
+        if self.builder.len() == CAPACITY {
+            self.finish(group);
         }
-        for (word, weight) in weights {
-            group.postings.entry(word).or_default().push((group.names.len(), weight / (weight + 2.0)));
-        }
-        group.names.push(document.name.into());
     }
 
-    /// Ends a run of `add` calls.
+    /// Makes the added documents searchable.
     pub fn finish(&mut self, group: usize) {
-        self.groups[group].postings.shrink_to_fit();
+        if self.builder.len() > 0 {
+            self.documents += self.builder.len();
+            self.groups[group].segments.push(self.builder.build(&mut self.vocabulary));
+        }
     }
 
-    /// `entry` maps a document to the caller's number for it, or leaves it out. Ties go to the lower number.
-    pub fn search(&mut self, query: &Query, entry: impl Fn(DocId) -> Option<usize>) -> Found {
-        let total: usize = self.groups.iter().map(|group| group.names.len()).sum();
-        let words = words(&text::shorten(query.text, 1_000));
-        let mut scores = HashMap::<(usize, usize), (f32, usize)>::new();
-        for word in &words {
-            let lists = self.groups.iter().map(|group| group.postings.get(word).map_or(&[][..], |list| list));
-            let rarity = (1.0 + total as f32 / lists.clone().map(<[_]>::len).sum::<usize>() as f32).ln();
-            for (group, list) in lists.enumerate() {
-                for &(position, weight) in list {
-                    let (score, held) = scores.entry((group, position)).or_default();
-                    *score += rarity * weight;
-                    *held += 1;
-                }
+    /// `entry` maps a document to the caller's number for it, or leaves it out. An entry has the best score of
+    /// its documents, and ties go to the lower number.
+    pub fn search(&self, query: &Query, entry: impl Fn(DocId) -> Option<usize>) -> Found {
+        let plan = plan::plan(query, &self.vocabulary, self.documents);
+        let scorer = Scorer::new(&plan, query.text);
+        let mut best = Best::new(query.limit.saturating_add(1));
+        for (group, Group { segments, .. }) in self.groups.iter().enumerate() {
+            for (segment, before) in segments.iter().zip((0..).step_by(CAPACITY)) {
+                scorer.score(segment, before, |document, score| {
+                    best.offer(score, || entry(DocId { group, position: before + document }));
+                });
             }
         }
-        let mut ranked: Vec<_> = scores
-            .into_iter()
-            .filter(|(_, (_, held))| !query.all_words || *held == words.len())
-            .filter_map(|((group, position), (score, _))| {
-                let exact = self.groups[group].names[position] == query.text.trim();
-                Some((if exact { f32::MAX } else { score }, entry(DocId { group, position })?))
-            })
-            .collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        let mut seen = HashSet::new();
-        let mut hits: Vec<_> = ranked.into_iter().map(|hit| hit.1).filter(|&hit| seen.insert(hit)).collect();
+        let mut hits = best.into_entries();
         let more = hits.len() > query.limit;
         hits.truncate(query.limit);
-        Found { hits, more, corrections: Vec::new() }
+        Found { hits, more, corrections: plan.corrections }
     }
-}
-
-fn words(text: &str) -> Vec<String> {
-    let mut words = Vec::<String>::new();
-    let mut before = ' ';
-    for letter in text.chars() {
-        match words.last_mut() {
-            _ if !letter.is_alphanumeric() => {}
-            Some(word) if before.is_ascii_alphanumeric() && letter.is_ascii_lowercase() => word.push(letter),
-            _ => words.push(letter.to_lowercase().collect()),
-        }
-        before = letter;
-    }
-    words
-}
-
-/// One line that says what the tool does.
-pub fn summary(name: &str, description: &str) -> String {
-    let line = description.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or(name);
-    text::one_line(&text::shorten(line, 120))
 }

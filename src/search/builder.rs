@@ -1,0 +1,309 @@
+//! Turns documents into a segment: counts their words by field, and weighs them (BM25F).
+
+use std::collections::HashMap;
+
+use super::language::{self, Action, Role};
+use super::segment::{self, Posting, Profile, Segment, Span};
+use super::vocabulary::{FormId, TermId, Vocabulary};
+use super::words::{self, Shape, Word};
+use super::{Document, summary};
+
+/// How much of each text is indexed. These also keep a segment's postings within what a `Span` can address.
+const MOST_DESCRIPTION_BYTES: usize = 16_384;
+const MOST_NAME_BYTES: usize = 256;
+const MOST_LISTED_BYTES: usize = 8_192;
+
+/// BM25's k1: the weighted count at which a term has half of its full strength.
+const SATURATION: f32 = 2.0;
+/// How much of a whole title it is worth to match a Chinese first clause, and a word of the system's name.
+const CLAUSE_SHARE: f32 = 0.6;
+const SYSTEM_SHARE: f32 = 0.4;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Field {
+    Name,
+    Keyword,
+    System,
+    Param,
+    /// The description's first sentence.
+    Opening,
+    /// The rest of the description.
+    Body,
+}
+
+const FIELDS: usize = Field::Body as usize + 1;
+
+/// What one occurrence is worth in each field, in the order of `Field`, given the fields' lengths in words.
+///
+/// The usual lengths are fixed, not averaged over the catalog, so that no group's weights depend on another's.
+fn field_weights([name, _, _, params, opening, body]: [f32; FIELDS]) -> [f32; FIELDS] {
+    let diluted = |len: f32, usual: f32, effect: f32| 1.0 - effect + effect * len / usual;
+    [
+        3.8 / diluted(name, 3.0, 0.35),
+        3.8,
+        2.0,
+        // The floors keep a word among a few parameters between one in the name and one in the description.
+        2.1 / diluted(params.max(4.0), 4.0, 0.8),
+        1.8 / diluted(opening.max(4.0), 8.0, 0.2),
+        0.8 / diluted(opening + body, 25.0, 0.7),
+    ]
+}
+
+/// A term of the segment that is being built.
+#[derive(Default)]
+struct Term {
+    id: TermId,
+    documents: u32,
+    /// The rest is about the current document.
+    seen: bool,
+    counts: [u16; FIELDS],
+    share: f32,
+}
+
+#[derive(Default)]
+pub struct Builder {
+    profiles: Vec<Profile>,
+    forms: Vec<FormId>,
+    terms: Vec<Term>,
+    /// By form and by term: the place in `terms`, counted from one. Zero for none.
+    place_of_form: Vec<u32>,
+    place_of_term: Vec<u32>,
+    postings: Vec<(u32, Posting)>,
+    /// The places of the current document's terms.
+    seen: Vec<u32>,
+    lengths: [f32; FIELDS],
+    /// The words of the name or clause at hand, and the places of those that make up the title.
+    words: Vec<(Word, Shape)>,
+    title: Vec<usize>,
+}
+
+impl Builder {
+    pub fn len(&self) -> usize {
+        self.profiles.len()
+    }
+
+    pub fn add(&mut self, vocabulary: &mut Vocabulary, system: &[Word], document: &Document) {
+        let description = start(document.description, MOST_DESCRIPTION_BYTES);
+        let opening = summary::opening(description);
+        let sentence = &description[opening.clone()];
+        // Chinese runs on with commas where English would start a new sentence.
+        let clause = if sentence.is_ascii() { None } else { sentence.find(['，', '；', '：']) };
+        let (clause, rest) = description[opening.start..].split_at(clause.unwrap_or(sentence.len()));
+
+        let mut profile = self.add_name(vocabulary, system, document.name);
+        self.add_opening(vocabulary, clause, &mut profile);
+        self.add_text(vocabulary, Field::Body, &description[..opening.start]);
+        self.add_text(vocabulary, Field::Body, rest);
+        self.add_list(vocabulary, Field::Param, document.params.iter().map(|param| &**param));
+        self.add_list(vocabulary, Field::Keyword, document.keywords.iter().copied());
+        for &word in system {
+            let (place, _) = self.count(vocabulary, Field::System, word, Shape::Spaced);
+            self.terms[place].share += SYSTEM_SHARE;
+        }
+        self.weigh();
+        self.profiles.push(profile);
+    }
+
+    fn add_name(&mut self, vocabulary: &mut Vocabulary, system: &[Word], name: &str) -> Profile {
+        let mut profile = Profile {
+            name_hash: segment::name_hash(name),
+            verb: None,
+            action: Action::UNKNOWN,
+            plural: false,
+        };
+        self.title.clear();
+        words::split(start(name, MOST_NAME_BYTES), |word, shape| {
+            let (place, role) = self.count(vocabulary, Field::Name, word, shape);
+            if let Role::Verb(action) = role
+                && shape != Shape::Single
+                // `getOrderDetail` is about the detail.
+                && (profile.action == Action::UNKNOWN || profile.action.reads() && action == Action::DETAIL)
+            {
+                profile.action = action;
+            }
+            // Nobody should have to repeat `slack` to match all of `slack_post_message`.
+            if !role.is_filler() && !system.contains(&word) {
+                self.title.push(place);
+                profile.plural |= language::is_plural(word);
+            }
+        });
+        let share = self.share_title(1.0);
+        self.add_action(vocabulary, profile.action, share);
+        profile
+    }
+
+    fn add_opening(&mut self, vocabulary: &mut Vocabulary, clause: &str, profile: &mut Profile) {
+        let mut words = std::mem::take(&mut self.words);
+        words.clear();
+        words::split(clause, |word, shape| words.push((word, shape)));
+        self.title.clear();
+        let (mut first, mut stated) = (None, None);
+        for (at, &(word, shape)) in words.iter().enumerate() {
+            let (place, role) = self.count(vocabulary, Field::Opening, word, shape);
+            if shape == Shape::Single {
+                // Under an English name, the first clause is what a Chinese query knows the tool by.
+                let known = |at| language::is_known_pair(&words, at);
+                if role != Role::Stop
+                    && !known(at + 1)
+                    && !known(at.wrapping_sub(1))
+                    && !self.title.contains(&place)
+                {
+                    self.title.push(place);
+                }
+            } else if shape == Shape::Pair || first.is_none() {
+                // English puts the verb first, as `Create` or `Creates`; Chinese may put it anywhere.
+                let plain =
+                    if language::is_plural(word) { language::role(word.start(word.len() - 1)) } else { role };
+                if let (None, Role::Verb(action)) = (stated, plain) {
+                    stated = Some(action);
+                }
+                first = first.or(Some((self.terms[place].id, role)));
+            }
+        }
+        self.words = words;
+        self.share_title(CLAUSE_SHARE);
+        if let (Action::UNKNOWN, Some(action)) = (profile.action, stated) {
+            profile.action = action;
+            self.add_action(vocabulary, action, 0.0);
+        }
+        if let Some((term, Role::Content)) = first
+            && profile.action == Action::UNKNOWN
+        {
+            profile.verb = Some(term);
+        }
+    }
+
+    /// Divides `whole` among the words of the title, and returns one word's share.
+    fn share_title(&mut self, whole: f32) -> f32 {
+        let share = whole / self.title.len().max(1) as f32;
+        self.title.iter().for_each(|&place| self.terms[place].share += share);
+        share
+    }
+
+    fn add_action(&mut self, vocabulary: &mut Vocabulary, action: Action, share: f32) {
+        if action != Action::UNKNOWN {
+            // As a single character, which adds nothing to the name's length.
+            let (place, _) = self.count(vocabulary, Field::Name, action.word(), Shape::Single);
+            self.terms[place].share = share;
+        }
+    }
+
+    fn add_list<'a>(
+        &mut self,
+        vocabulary: &mut Vocabulary,
+        field: Field,
+        texts: impl Iterator<Item = &'a str>,
+    ) {
+        let mut room = MOST_LISTED_BYTES;
+        for text in texts {
+            let text = start(text, room);
+            room -= text.len();
+            self.add_text(vocabulary, field, text);
+        }
+    }
+
+    fn add_text(&mut self, vocabulary: &mut Vocabulary, field: Field, text: &str) {
+        words::split(text, |word, shape| _ = self.count(vocabulary, field, word, shape));
+    }
+
+    /// Counts one occurrence, and returns the place of the word's term.
+    #[inline]
+    fn count(
+        &mut self,
+        vocabulary: &mut Vocabulary,
+        field: Field,
+        word: Word,
+        shape: Shape,
+    ) -> (usize, Role) {
+        let form = vocabulary.learn(word);
+        let place = match self.place_of_form.get(form.id as usize) {
+            Some(&place) if place > 0 => place - 1,
+            _ => self.admit(vocabulary, form.id, form.term),
+        };
+        if form.role != Role::Stop || field == Field::Name {
+            let term = &mut self.terms[place as usize];
+            if !std::mem::replace(&mut term.seen, true) {
+                self.seen.push(place);
+            }
+            term.counts[field as usize] += 1;
+            self.lengths[field as usize] += match shape {
+                Shape::Spaced => 1.0,
+                Shape::Pair => 0.5,
+                Shape::Single => 0.0,
+            };
+        }
+        (place as usize, form.role)
+    }
+
+    /// Gives a form that is new to this segment its place.
+    #[inline(never)]
+    fn admit(&mut self, vocabulary: &mut Vocabulary, form: FormId, term: TermId) -> u32 {
+        vocabulary.hold(form);
+        self.forms.push(form);
+        let place = entry(&mut self.place_of_term, term);
+        if *place == 0 {
+            self.terms.push(Term { id: term, ..Term::default() });
+            *place = self.terms.len() as u32;
+        }
+        *entry(&mut self.place_of_form, form) = *place;
+        *place - 1
+    }
+
+    /// Turns the current document's counts into postings.
+    fn weigh(&mut self) {
+        let weights = field_weights(std::mem::take(&mut self.lengths));
+        let document = self.profiles.len() as u8;
+        for place in self.seen.drain(..) {
+            let term = &mut self.terms[place as usize];
+            let frequency: f32 =
+                term.counts.iter().zip(weights).map(|(&count, weight)| f32::from(count) * weight).sum();
+            let strength = (1.0 + 254.0 * frequency / (frequency + SATURATION)) as u8;
+            self.postings.push((place, Posting { document, strength, share: (255.0 * term.share) as u8 }));
+            *term = Term { id: term.id, documents: term.documents + 1, ..Term::default() };
+        }
+    }
+
+    /// The documents added since the last call, with their postings sorted by term.
+    pub fn build(&mut self, vocabulary: &mut Vocabulary) -> Segment {
+        let mut spans = HashMap::with_capacity_and_hasher(self.terms.len(), Default::default());
+        let mut next = Vec::with_capacity(self.terms.len());
+        let mut start = 0;
+        for Term { id, documents, .. } in self.terms.drain(..) {
+            self.place_of_term[id as usize] = 0;
+            *vocabulary.documents_mut(id) += documents;
+            if documents > 0 {
+                spans.insert(id, Span::new(start, documents as usize));
+            }
+            next.push(start);
+            start += documents as usize;
+        }
+        let mut postings = vec![Posting::default(); start].into_boxed_slice();
+        for (place, posting) in self.postings.drain(..) {
+            postings[next[place as usize]] = posting;
+            next[place as usize] += 1;
+        }
+        self.forms.iter().for_each(|&form| self.place_of_form[form as usize] = 0);
+        Segment {
+            profiles: self.profiles.drain(..).collect(),
+            spans,
+            postings,
+            forms: self.forms.drain(..).collect(),
+        }
+    }
+}
+
+/// The words of a system's name.
+pub fn system_words(system: &str) -> Vec<Word> {
+    let mut words = Vec::new();
+    words::split(start(system, MOST_NAME_BYTES), |word, _| words.push(word));
+    words
+}
+
+fn start(text: &str, most_bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(most_bytes)]
+}
+
+fn entry(places: &mut Vec<u32>, id: u32) -> &mut u32 {
+    places.resize(places.len().max(id as usize + 1), 0);
+    &mut places[id as usize]
+}

@@ -1,0 +1,238 @@
+//! Reads a query: which terms to look up, what each is worth, and what kind of tool is meant.
+
+use std::cmp::Reverse;
+
+use super::Query;
+use super::language::{self, Action, Role};
+use super::vocabulary::{TermId, Vocabulary};
+use super::words::{self, Shape, Word};
+
+/// Only this much of a query is read, and of its words only the most telling are looked up.
+const MOST_BYTES: usize = 1_024;
+const MOST_WORDS: usize = 40;
+/// In longer text a word with no hit is nearly always spelt right, and "correcting" it is noise.
+const MOST_WORDS_TO_CORRECT: usize = 12;
+const MOST_CORRECTIONS_TRIED: usize = 5;
+const MOST_RELATIVES: usize = 3;
+
+/// What each kind of word weighs, beside an ordinary one.
+const PARTICIPLE: f32 = 0.75;
+const VERB: f32 = 0.7;
+const NUMBER: f32 = 0.4;
+const PART_OF_WORD: f32 = 0.3;
+const WEAK: f32 = 0.2;
+const STOP: f32 = 0.05;
+/// How close another term is to the word as typed.
+const CLOSE: f32 = 0.7;
+const RELATED: f32 = 0.5;
+
+/// One way for a document to hold a word of the query.
+pub struct Choice {
+    pub term: TermId,
+    /// What the term scores at full strength.
+    pub worth: f32,
+    /// How much of the term's share in a title counts, up to one.
+    pub closeness: f32,
+}
+
+/// A word of the query. It scores once in a document, through its best choice.
+pub struct Wanted {
+    pub choices: Vec<Choice>,
+    /// Whether holding it counts towards `Plan::needed`. Filler only reorders hits.
+    pub counts: bool,
+}
+
+pub struct Plan {
+    pub wanted: Vec<Wanted>,
+    /// How many of the words that count a hit must hold.
+    pub needed: u32,
+    /// The actions named, in order.
+    pub actions: Vec<Action>,
+    /// The terms of the words that could be verbs outside the known actions.
+    pub verbs: Vec<TermId>,
+    pub plural: bool,
+    /// In words, or characters where there are no spaces.
+    pub length: usize,
+    pub corrections: Vec<(String, String)>,
+}
+
+struct Planner<'a> {
+    vocabulary: &'a Vocabulary,
+    documents: f32,
+    all_words: bool,
+    plan: Plan,
+}
+
+pub fn plan(query: &Query, vocabulary: &Vocabulary, documents: usize) -> Plan {
+    let text = query.text.trim_start();
+    let mut words = Vec::with_capacity(16);
+    words::split(&text[..text.floor_char_boundary(MOST_BYTES)], |word, shape| words.push((word, shape)));
+    let length = words.iter().filter(|(_, shape)| *shape != Shape::Single).count();
+    let plan = Plan {
+        wanted: Vec::new(),
+        needed: 1,
+        actions: Vec::new(),
+        verbs: Vec::new(),
+        plural: false,
+        length,
+        corrections: Vec::new(),
+    };
+    let mut planner = Planner { vocabulary, documents: documents as f32, all_words: query.all_words, plan };
+    let mut tries = if length <= MOST_WORDS_TO_CORRECT { MOST_CORRECTIONS_TRIED } else { 0 };
+    let mut stems = Vec::with_capacity(words.len());
+    for at in 0..words.len() {
+        let stem = language::stem(words[at].0);
+        if !stems.contains(&stem) {
+            stems.push(stem);
+            match words[at] {
+                (word, Shape::Spaced) => planner.add_spaced(word, &mut tries),
+                _ => planner.add_unspaced(&words, at),
+            }
+        }
+    }
+    planner.finish()
+}
+
+impl Planner<'_> {
+    fn add_spaced(&mut self, typed: Word, tries: &mut usize) {
+        let (mut word, mut role) = (typed, language::role(typed));
+        let mut relatives = self.relatives(word, role);
+        // A short word that begins a longer one is an abbreviation, not a slip.
+        let long_enough = word.len() >= if relatives.is_empty() { 4 } else { 6 };
+        if role == Role::Content && long_enough && *tries > 0 && self.term(word).is_none() {
+            *tries -= 1;
+            if let Some(corrected) = self.vocabulary.correct(typed) {
+                self.plan.corrections.push((typed.to_string(), corrected.to_string()));
+                (word, role) = (corrected, language::role(corrected));
+                relatives.extend(self.relatives(word, role));
+            }
+        }
+        self.plan.plural |= role == Role::Content && language::is_plural(word);
+        // `running` and `failed` describe the thing that is wanted; they do not name it.
+        let participle = word.len() > 5 && (word.ends_with("ing") || word.ends_with("ed"));
+        let weight = if participle {
+            PARTICIPLE
+        } else if word.is_number() {
+            NUMBER
+        } else {
+            1.0
+        };
+        self.add(word, role, weight, relatives, true);
+    }
+
+    fn add_unspaced(&mut self, words: &[(Word, Shape)], at: usize) {
+        let (word, shape) = words[at];
+        let mut role = language::role(word);
+        let is_pair = |at: usize| words.get(at).is_some_and(|(_, shape)| *shape == Shape::Pair);
+        let (weight, whole) = if shape == Shape::Pair {
+            // In 查询物料, 询物 is no word.
+            let known = |at| language::is_known_pair(words, at);
+            let straddles = role == Role::Content && (known(at + 2) || known(at.wrapping_sub(2)));
+            (if straddles { PART_OF_WORD } else { 1.0 }, !straddles)
+        } else {
+            let mut pairs = [at.wrapping_sub(1), at + 1].into_iter().filter(|&at| is_pair(at));
+            let alone = pairs.clone().next().is_none();
+            // 加 is a verb, but not in 加工.
+            if matches!(role, Role::Verb(_))
+                && pairs.any(|at| language::is_known_pair(words, at) || self.term(words[at].0).is_some())
+            {
+                role = Role::Content;
+            }
+            (if alone { 1.0 } else { PART_OF_WORD }, alone)
+        };
+        self.add(word, role, weight, Vec::new(), whole);
+    }
+
+    /// `others` may stand in for the word. It is not `whole` if it is only a guess at a word of unspaced text.
+    fn add(&mut self, word: Word, role: Role, weight: f32, mut others: Vec<(TermId, f32)>, whole: bool) {
+        let counts = if self.all_words { whole && role != Role::Stop } else { !role.is_filler() };
+        let own = self.term(word);
+        // A word is no rarer than its commonest meaning: `erase` says as little as `delete`.
+        let mut documents = own.map_or(0, |term| self.vocabulary.documents(term));
+        let (weight, closeness) = match role {
+            Role::Content => {
+                // A verb comes early, and has an object.
+                if self.plan.length > 1 && self.plan.wanted.len() < 2 {
+                    self.plan.verbs.extend(own.filter(|_| !language::is_plural(word)));
+                }
+                (weight, 1.0)
+            }
+            Role::Stop => (weight * STOP, 0.0),
+            Role::Weak => (weight * WEAK, WEAK),
+            Role::Verb(action) => {
+                self.plan.actions.push(action);
+                let term = |action: Action| self.vocabulary.term(action.word());
+                documents = documents.max(term(action).map_or(0, |term| self.vocabulary.documents(term)));
+                if !self.all_words {
+                    others.extend(term(action).map(|term| (term, CLOSE)));
+                    others.extend(action.neighbour().and_then(term).map(|term| (term, RELATED)));
+                }
+                (weight * VERB, 1.0)
+            }
+        };
+        let choice = |(term, closeness): (TermId, f32), worth: f32| {
+            let rarity = self.rarity(documents.max(self.vocabulary.documents(term)));
+            Choice { term, worth: weight * worth * rarity, closeness }
+        };
+        let own = own.map(|term| choice((term, closeness), 1.0));
+        let choices = own.into_iter().chain(others.into_iter().map(|other| choice(other, other.1))).collect();
+        self.plan.wanted.push(Wanted { choices, counts });
+    }
+
+    /// Terms that are probably the same word in another form, abbreviated or in a compound, and how probably.
+    fn relatives(&self, word: Word, role: Role) -> Vec<(TermId, f32)> {
+        let stem = language::stem(word);
+        // About four letters, which take two bytes each in other alphabets.
+        let (len, least) = (stem.len(), if word.is_ascii() { 4 } else { 8 });
+        if len < least || role.is_filler() || word.is_number() {
+            return Vec::new();
+        }
+        let alike = self.vocabulary.starting_with(stem.start(least)).take(256).filter_map(|(other, term)| {
+            let shared = other.shared(stem);
+            let closeness = match (len - shared, other.len() - shared) {
+                (0, 0) => return None,
+                (0, _) | (_, 0) if shared >= least + 2 => CLOSE,
+                (0, _) | (_, 0) => RELATED,
+                (..=3, ..=3) if shared > least => RELATED,
+                _ => return None,
+            };
+            Some((term, closeness))
+        });
+        // The last part of `webpage` or `email`.
+        let begins_with_word =
+            |cut| cut == 1 && stem.bytes()[0] == b'e' || cut >= 3 && self.term(stem.start(cut)).is_some();
+        let tails = (1..=len - least)
+            .filter_map(|cut| self.vocabulary.term(stem.after(cut)).filter(|_| begins_with_word(cut)));
+        let mut relatives: Vec<_> = alike.chain(tails.map(|term| (term, RELATED))).collect();
+        relatives.sort_by_key(|&(term, closeness)| {
+            Reverse((closeness.to_bits(), self.vocabulary.documents(term)))
+        });
+        relatives.truncate(MOST_RELATIVES);
+        relatives
+    }
+
+    fn term(&self, word: Word) -> Option<TermId> {
+        self.vocabulary.term(language::stem(word))
+    }
+
+    /// BM25's inverse document frequency.
+    fn rarity(&self, documents: u32) -> f32 {
+        ((self.documents + 1.0) / (documents as f32 + 0.5)).ln()
+    }
+
+    fn finish(self) -> Plan {
+        let mut plan = self.plan;
+        if !plan.wanted.iter().any(|wanted| wanted.counts) {
+            plan.wanted.iter_mut().for_each(|wanted| wanted.counts = true);
+        }
+        if self.all_words {
+            plan.needed = plan.wanted.iter().filter(|wanted| wanted.counts).count().max(1) as u32;
+        }
+        plan.wanted.retain(|wanted| !wanted.choices.is_empty());
+        if !self.all_words && plan.wanted.len() > MOST_WORDS {
+            plan.wanted.sort_by(|a, b| b.choices[0].worth.total_cmp(&a.choices[0].worth));
+            plan.wanted.truncate(MOST_WORDS);
+        }
+        plan
+    }
+}

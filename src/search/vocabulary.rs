@@ -1,0 +1,164 @@
+//! Every word that some document holds, shared by all groups and counted so that it can be forgotten.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use super::language::{self, Role};
+use super::words::{QuickHasher, Word};
+use crate::text;
+
+/// The bits of an `outline` that stand for letters.
+const LETTERS: u32 = (1 << 26) - 1;
+/// Real text leaves far fewer words to compare letter by letter; a catalog of anagrams could leave them all.
+const MOST_CANDIDATES: usize = 1_000;
+
+/// Numbers a word as it is written.
+pub type FormId = u32;
+/// Numbers a stem, which all its forms are indexed under.
+pub type TermId = u32;
+
+#[derive(Clone, Copy)]
+pub struct Form {
+    pub id: FormId,
+    pub term: TermId,
+    pub role: Role,
+}
+
+#[derive(Default)]
+pub struct Vocabulary {
+    forms: HashMap<Word, Form, QuickHasher>,
+    /// By form: the word, and how many segments hold it.
+    spellings: Slots<(Word, u32)>,
+    /// By form: its `outline`, apart from the rest so that looking for a typo reads little memory.
+    outlines: Vec<u32>,
+    stems: BTreeMap<Word, TermId>,
+    terms: Slots<Term>,
+}
+
+#[derive(Default)]
+struct Term {
+    forms: u32,
+    documents: u32,
+}
+
+/// A list whose freed places are used again.
+#[derive(Default)]
+struct Slots<T> {
+    items: Vec<T>,
+    free: Vec<u32>,
+}
+
+impl<T: Default> Slots<T> {
+    fn take(&mut self) -> u32 {
+        self.free.pop().unwrap_or_else(|| {
+            self.items.push(T::default());
+            self.items.len() as u32 - 1
+        })
+    }
+}
+
+impl Vocabulary {
+    /// The word's form, made if it is new. The caller must `hold` it.
+    #[inline]
+    pub fn learn(&mut self, word: Word) -> Form {
+        self.forms.get(&word).copied().unwrap_or_else(|| self.insert(word))
+    }
+
+    #[cold]
+    fn insert(&mut self, word: Word) -> Form {
+        let stem = language::stem(word);
+        let term = *self.stems.entry(stem).or_insert_with(|| self.terms.take());
+        self.terms.items[term as usize].forms += 1;
+        let id = self.spellings.take();
+        self.spellings.items[id as usize] = (word, 0);
+        self.outlines.resize(self.spellings.items.len(), 0);
+        self.outlines[id as usize] = outline(word);
+        let form = Form { id, term, role: language::role(word) };
+        self.forms.insert(word, form);
+        form
+    }
+
+    pub fn hold(&mut self, form: FormId) {
+        self.spellings.items[form as usize].1 += 1;
+    }
+
+    pub fn release(&mut self, id: FormId) {
+        let (word, holders) = &mut self.spellings.items[id as usize];
+        *holders -= 1;
+        if *holders == 0
+            && let Some(form) = self.forms.remove(word)
+        {
+            let term = &mut self.terms.items[form.term as usize];
+            term.forms -= 1;
+            if term.forms == 0 {
+                self.stems.remove(&language::stem(*word));
+                self.terms.free.push(form.term);
+            }
+            self.outlines[id as usize] = 0;
+            self.spellings.free.push(id);
+        }
+    }
+
+    /// How many documents hold the term.
+    pub fn documents(&self, term: TermId) -> u32 {
+        self.terms.items[term as usize].documents
+    }
+
+    pub fn documents_mut(&mut self, term: TermId) -> &mut u32 {
+        &mut self.terms.items[term as usize].documents
+    }
+
+    /// The stem's term, if some document holds it.
+    pub fn term(&self, stem: Word) -> Option<TermId> {
+        self.stems.get(&stem).copied().filter(|&term| self.documents(term) > 0)
+    }
+
+    /// The stems that begin with `start`, in order.
+    pub fn starting_with(&self, start: Word) -> impl Iterator<Item = (Word, TermId)> {
+        let (len, stems) = (start.len(), self.stems.range(start..).map(|(&stem, &term)| (stem, term)));
+        stems
+            .take_while(move |(stem, _)| stem.start(len) == start)
+            .filter(|&(_, term)| self.documents(term) > 0)
+    }
+
+    /// The known word that `typed` is most likely a misspelling of: the nearest, then the most used.
+    pub fn correct(&self, typed: Word) -> Option<Word> {
+        let (len, wanted) = (typed.len(), outline(typed));
+        if wanted == 0 {
+            return None;
+        }
+        let most = if len >= 8 { 2 } else { 1 };
+        // One edit brings in at most one letter, takes out at most one, and changes the length by at most one.
+        let few = |letters: u32| (letters & LETTERS).count_ones() <= most;
+        let near = |outline: u32| {
+            (outline >> 26).abs_diff(len as u32) <= most && few(outline & !wanted) && few(wanted & !outline)
+        };
+        let candidates =
+            self.outlines.iter().zip(&self.spellings.items).filter(|&(&outline, _)| near(outline));
+        let ranked = candidates.take(MOST_CANDIDATES).filter_map(|(_, &(word, _))| {
+            // The first letter is seldom the wrong one, so it costs an edit more.
+            let first = usize::from(word.shared(typed) == 0);
+            let most = (most as usize).checked_sub(first).filter(|&most| most > 0)?;
+            let edits = text::edit_distance(&typed.bytes()[..len], &word.bytes()[..word.len()], most)?;
+            let documents = self.documents(self.forms.get(&word)?.term);
+            (documents > 0).then_some((edits + first, Reverse(documents), word))
+        });
+        ranked.min().map(|(.., word)| word)
+    }
+
+    #[cfg(test)]
+    pub fn size(&self) -> (usize, usize) {
+        (self.forms.len() + self.stems.len(), self.spellings.items.len() + self.terms.items.len())
+    }
+}
+
+/// The word's length above one bit for each of its letters. Zero unless it is whole and all ASCII letters.
+fn outline(word: Word) -> u32 {
+    let (bytes, len) = (word.bytes(), word.len());
+    let bit =
+        |letter: &u8| (letter.is_ascii_lowercase() && len < Word::MOST_BYTES).then(|| 1 << (letter - b'a'));
+    bytes[..len]
+        .iter()
+        .try_fold((len as u32) << 26, |outline, letter| Some(outline | bit(letter)?))
+        .unwrap_or(0)
+}
