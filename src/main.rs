@@ -1,5 +1,4 @@
 mod backend;
-mod base64;
 mod config;
 mod log;
 mod os;
