@@ -1,4 +1,5 @@
 mod backend;
+mod base64;
 mod config;
 mod log;
 mod os;

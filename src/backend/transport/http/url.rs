@@ -2,7 +2,7 @@
 
 use ureq::http::Uri;
 
-use crate::text::base64;
+use crate::base64;
 
 #[derive(Clone)]
 pub struct Url(Uri);
@@ -81,7 +81,7 @@ fn split(text: &str) -> Option<(Url, Option<String>)> {
         return None;
     }
     let colon = if credentials.contains(':') { "" } else { ":" };
-    let basic = format!("Basic {}", base64(&unescape(&format!("{credentials}{colon}"))));
+    let basic = format!("Basic {}", base64::encode(&unescape(&format!("{credentials}{colon}"))));
     Some((url, (!credentials.is_empty()).then_some(basic)))
 }
 
@@ -132,7 +132,7 @@ mod tests {
         let (url, basic) = Url::parse("HTTPS://me:p%40ss@Host.test?q=太 仓#part").unwrap();
         assert_eq!(url.uri().to_string(), "https://Host.test/?q=%E5%A4%AA%20%E4%BB%93");
         assert_eq!([url.origin(), url.public()], ["https://host.test:443", "https://Host.test/"]);
-        assert_eq!(basic, Some(format!("Basic {}", base64(b"me:p@ss"))));
+        assert_eq!(basic, Some(format!("Basic {}", base64::encode(b"me:p@ss"))));
     }
 
     #[test]
