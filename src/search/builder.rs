@@ -113,18 +113,16 @@ impl Builder {
         };
         self.title.clear();
         words::split(start(name, MOST_NAME_BYTES), |word, shape| {
-            let (place, role) = self.count(vocabulary, Field::Name, word, shape);
-            if let Role::Verb(action) = role
-                && shape != Shape::Single
-                // `getOrderDetail` is about the detail.
-                && (profile.action == Action::UNKNOWN || profile.action.reads() && action == Action::DETAIL)
-            {
-                profile.action = action;
+            // Joined parts of names would be a new word for nearly every tool.
+            if shape == Shape::Joined {
+                return;
             }
+            let (place, role) = self.count(vocabulary, Field::Name, word, shape);
+            profile.action = profile.action.then(role, shape);
             // Nobody should have to repeat `slack` to match all of `slack_post_message`.
             if !role.is_filler() && !system.contains(&word) {
                 self.title.push(place);
-                profile.plural |= language::is_plural(word);
+                profile.plural = profile.plural || language::is_plural(word);
             }
         });
         let share = self.share_title(1.0);
@@ -150,7 +148,7 @@ impl Builder {
                 {
                     self.title.push(place);
                 }
-            } else if shape == Shape::Pair || first.is_none() {
+            } else if shape == Shape::Pair || shape == Shape::Spaced && first.is_none() {
                 // English puts the verb first, as `Create` or `Creates`; Chinese may put it anywhere.
                 let plain =
                     if language::is_plural(word) { language::role(word.start(word.len() - 1)) } else { role };
@@ -203,7 +201,11 @@ impl Builder {
     }
 
     fn add_text(&mut self, vocabulary: &mut Vocabulary, field: Field, text: &str) {
-        words::split(text, |word, shape| _ = self.count(vocabulary, field, word, shape));
+        words::split(text, |word, shape| {
+            if shape != Shape::Joined || field != Field::Param {
+                self.count(vocabulary, field, word, shape);
+            }
+        });
     }
 
     /// Counts one occurrence, and returns the place of the word's term.
@@ -229,7 +231,7 @@ impl Builder {
             self.lengths[field as usize] += match shape {
                 Shape::Spaced => 1.0,
                 Shape::Pair => 0.5,
-                Shape::Single => 0.0,
+                Shape::Single | Shape::Joined => 0.0,
             };
         }
         (place as usize, form.role)
@@ -295,7 +297,9 @@ impl Builder {
 /// The words of a system's name.
 pub fn system_words(system: &str) -> Vec<Word> {
     let mut words = Vec::new();
-    words::split(start(system, MOST_NAME_BYTES), |word, _| words.push(word));
+    words::split(start(system, MOST_NAME_BYTES), |word, shape| {
+        words.extend((shape != Shape::Joined).then_some(word))
+    });
     words
 }
 

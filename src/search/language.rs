@@ -21,6 +21,15 @@ impl Action {
         self.0 <= Self::DETAIL.0
     }
 
+    /// A name's action after one more of its words. The first verb decides, but `getOrderDetail` is about the detail.
+    pub fn then(self, role: Role, shape: Shape) -> Self {
+        match (role, shape) {
+            (_, Shape::Single | Shape::Joined) => self,
+            (Role::Verb(next), _) if self == Self::UNKNOWN || self.reads() && next == Self::DETAIL => next,
+            _ => self,
+        }
+    }
+
     /// The other way to read many things, or to read one.
     pub fn neighbour(self) -> Option<Self> {
         self.reads().then_some(Self(self.0 ^ 1))

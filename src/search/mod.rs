@@ -17,6 +17,7 @@ mod words;
 use std::borrow::Cow;
 
 use builder::Builder;
+use language::Action;
 use rank::{Best, Scorer};
 use segment::{CAPACITY, Segment};
 pub use summary::summary;
@@ -114,4 +115,11 @@ impl Index {
         hits.truncate(query.limit);
         Found { hits, more, corrections: plan.corrections }
     }
+}
+
+/// Whether the name's verb is one that reads or lists. A hint for ordering, never for permission.
+pub fn reads(name: &str) -> bool {
+    let mut action = Action::UNKNOWN;
+    words::split(name, |word, shape| action = action.then(language::role(word), shape));
+    action.reads()
 }

@@ -67,7 +67,7 @@ pub fn plan(query: &Query, vocabulary: &Vocabulary, documents: usize) -> Plan {
     let text = query.text.trim_start();
     let mut words = Vec::with_capacity(16);
     words::split(&text[..text.floor_char_boundary(MOST_BYTES)], |word, shape| words.push((word, shape)));
-    let length = words.iter().filter(|(_, shape)| *shape != Shape::Single).count();
+    let length = words.iter().filter(|(_, shape)| matches!(shape, Shape::Spaced | Shape::Pair)).count();
     let plan = Plan {
         wanted: Vec::new(),
         needed: 1,
@@ -82,10 +82,10 @@ pub fn plan(query: &Query, vocabulary: &Vocabulary, documents: usize) -> Plan {
     let mut stems = Vec::with_capacity(words.len());
     for at in 0..words.len() {
         let stem = language::stem(words[at].0);
-        if !stems.contains(&stem) {
+        if words[at].1 != Shape::Joined && !stems.contains(&stem) {
             stems.push(stem);
-            match words[at] {
-                (word, Shape::Spaced) => planner.add_spaced(word, &mut tries),
+            match words[at].1 {
+                Shape::Spaced => planner.add_spaced(&words, at, &mut tries),
                 _ => planner.add_unspaced(&words, at),
             }
         }
@@ -94,12 +94,18 @@ pub fn plan(query: &Query, vocabulary: &Vocabulary, documents: usize) -> Plan {
 }
 
 impl Planner<'_> {
-    fn add_spaced(&mut self, typed: Word, tries: &mut usize) {
+    fn add_spaced(&mut self, words: &[(Word, Shape)], at: usize, tries: &mut usize) {
+        let typed = words[at].0;
         let (mut word, mut role) = (typed, language::role(typed));
         let mut relatives = self.relatives(word, role);
-        // A short word that begins a longer one is an abbreviation, not a slip.
-        let long_enough = word.len() >= if relatives.is_empty() { 4 } else { 6 };
-        if role == Role::Content && long_enough && *tries > 0 && self.term(word).is_none() {
+        // `github` holds both parts of `GitHub`. It follows the second.
+        let joined = words[at + 1..].iter().take(2).filter(|(_, shape)| *shape == Shape::Joined);
+        let joined = joined.filter_map(|&(joined, _)| self.term(joined)).next();
+        relatives.extend(joined.map(|term| (term, CLOSE)));
+        // A short word is one edit from many others, and one that begins a longer word is an abbreviation.
+        let shortest = if self.plan.length <= 3 { 4 } else { 5 };
+        let long_enough = word.len() >= if relatives.is_empty() { shortest } else { 6 };
+        if role == Role::Content && long_enough && *tries > 0 && joined.or(self.term(word)).is_none() {
             *tries -= 1;
             if let Some(corrected) = self.vocabulary.correct(typed) {
                 self.plan.corrections.push((typed.to_string(), corrected.to_string()));
@@ -191,8 +197,9 @@ impl Planner<'_> {
             let shared = other.shared(stem);
             let closeness = match (len - shared, other.len() - shared) {
                 (0, 0) => return None,
-                (0, _) | (_, 0) if shared >= least + 2 => CLOSE,
-                (0, _) | (_, 0) => RELATED,
+                (_, 0) => CLOSE,
+                (0, _) if shared >= least + 2 => CLOSE,
+                (0, _) => RELATED,
                 (..=3, ..=3) if shared > least => RELATED,
                 _ => return None,
             };

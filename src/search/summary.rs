@@ -11,6 +11,17 @@ const TERSE: usize = 24;
 const MOST_SKIPPED: usize = 8_192;
 const LONGEST_SENTENCE: usize = 512;
 
+/// The bytes that a sentence's last character can start with.
+const MAY_END: [bool; 256] = {
+    let mut table = [false; 256];
+    let (bytes, mut at) = (b"\n.!?\xe3\xef", 0);
+    while at < bytes.len() {
+        table[bytes[at] as usize] = true;
+        at += 1;
+    }
+    table
+};
+
 /// One line that says what the tool does: the first sentence without its markup, or else the name as words.
 pub fn summary(name: &str, description: &str) -> String {
     let first = opening(description);
@@ -62,7 +73,8 @@ fn is_label(line: &str) -> bool {
 
 fn sentence_len(text: &str) -> usize {
     let text = &text[..text.floor_char_boundary(LONGEST_SENTENCE)];
-    let ends = text.bytes().enumerate().find_map(|(at, byte)| match byte {
+    let mut marks = text.bytes().enumerate().filter(|&(_, byte)| MAY_END[usize::from(byte)]);
+    let ends = marks.find_map(|(at, byte)| match byte {
         // A line that goes on in lower case was only wrapped.
         b'\n' => {
             (!text[at + 1..].trim_start_matches([' ', '\t']).starts_with(char::is_lowercase)).then_some(at)
@@ -71,11 +83,10 @@ fn sentence_len(text: &str) -> usize {
             let abbreviated = ["e.g", "i.e", " vs"].iter().any(|short| text[..at].ends_with(short));
             (text[at + 1..].starts_with(char::is_whitespace) && !abbreviated && at > 2).then_some(at + 1)
         }
-        0xe3.. => ['。', '！', '？']
+        _ => ['。', '！', '？']
             .into_iter()
             .find(|&stop| text[at..].starts_with(stop))
             .map(|stop| at + stop.len_utf8()),
-        _ => None,
     });
     ends.unwrap_or(text.len())
 }

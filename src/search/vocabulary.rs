@@ -136,9 +136,9 @@ impl Vocabulary {
         let candidates =
             self.outlines.iter().zip(&self.spellings.items).filter(|&(&outline, _)| near(outline));
         let ranked = candidates.take(MOST_CANDIDATES).filter_map(|(_, &(word, _))| {
-            // The first letter is seldom the wrong one, so it costs an edit more.
+            // The first letter is seldom the wrong one: only in a longer word, and as its one slip.
             let first = usize::from(word.shared(typed) == 0);
-            let most = (most as usize).checked_sub(first).filter(|&most| most > 0)?;
+            let most = if first == 0 { most as usize } else { (len >= 6).then_some(1)? };
             let edits = text::edit_distance(&typed.bytes()[..len], &word.bytes()[..word.len()], most)?;
             let documents = self.documents(self.forms.get(&word)?.term);
             (documents > 0).then_some((edits + first, Reverse(documents), word))

@@ -32,7 +32,7 @@ impl Word {
     }
 
     pub fn ends_with(self, ending: &str) -> bool {
-        self.bytes()[..self.len()].ends_with(ending.as_bytes())
+        self.len().checked_sub(ending.len()).is_some_and(|len| self.after(len) == Self::new(ending))
     }
 
     /// The first `len` bytes.
@@ -58,17 +58,6 @@ impl Word {
         let mut bytes = [0; 4];
         letter.encode_utf8(&mut bytes);
         self.join(Self(u128::from(u32::from_be_bytes(bytes)) << 96))
-    }
-
-    /// From a run of ASCII letters or digits at the start of `text`.
-    fn from_ascii(text: &[u8], len: usize) -> Self {
-        let bytes = text.first_chunk().copied().unwrap_or_else(|| {
-            let mut padded = [0; Self::MOST_BYTES];
-            padded[..text.len()].copy_from_slice(text);
-            padded
-        });
-        // This bit makes a letter lower case, and digits have it already.
-        Self(u128::from_be_bytes(bytes) | u128::from_be_bytes([0x20; _])).start(len.min(Self::MOST_BYTES))
     }
 }
 
@@ -121,7 +110,9 @@ impl Hasher for QuickHasher {
 pub enum Shape {
     /// A word or number of a script that has spaces.
     Spaced,
-    /// One character of a script that has none.
+    /// The two words before, where they touch: `GitHub` is `git`, `hub` and then `github`.
+    Joined,
+    /// One character of a script that has no spaces.
     Single,
     /// Two such characters in a row. It comes between its two singles.
     Pair,
@@ -140,25 +131,56 @@ enum Class {
 #[inline]
 pub fn split(text: &str, mut each: impl FnMut(Word, Shape)) {
     let bytes = text.as_bytes();
-    let mut at = 0;
+    let (mut at, mut touching) = (0, None::<Word>);
     while let Some(&first) = bytes.get(at) {
-        if first.is_ascii() && !first.is_ascii_alphanumeric() {
-            at += 1;
+        if is_separator(first) {
+            (at, touching) = (at + 1, None);
             continue;
         }
-        let len = ascii_word(&bytes[at..]);
-        if bytes.get(at + len).is_none_or(u8::is_ascii) {
-            each(Word::from_ascii(&bytes[at..], len), Shape::Spaced);
+        let (word, len) = ascii_word(&bytes[at..]);
+        if bytes[at + len..].iter().take(LOOKAHEAD).take_while(|&&byte| !is_separator(byte)).all(u8::is_ascii)
+        {
+            each(word, Shape::Spaced);
+            if let Some(before) = touching.replace(word) {
+                each(before.join(word), Shape::Joined);
+            }
             at += len;
         } else {
-            at += split_unicode(&text[at..], &mut each);
+            at += split_unicode(&text[at..], touching, &mut each);
         }
     }
 }
 
-/// The length of the ASCII word at the start. The same rules as `split_unicode`, several times as fast.
+/// Where a word ends can depend on this many of the letters after it, as in `URLsé`.
+const LOOKAHEAD: usize = 3;
+
+fn is_separator(byte: u8) -> bool {
+    byte.is_ascii() && !byte.is_ascii_alphanumeric()
+}
+
+/// The ASCII word at the start, and its length. The same rules as `split_unicode`, several times as fast.
 #[inline]
-fn ascii_word(bytes: &[u8]) -> usize {
+fn ascii_word(bytes: &[u8]) -> (Word, usize) {
+    const EACH: u128 = u128::MAX / 0xff;
+    let window = match bytes.first_chunk() {
+        Some(&chunk) => u128::from_be_bytes(chunk),
+        None => {
+            bytes.iter().fold(0, |window, &byte| window << 8 | u128::from(byte)) << (128 - 8 * bytes.len())
+        }
+    };
+    // Most words are a letter and then lower case. Testing 16 bytes at once saves a wrong branch for each word.
+    let low = window & (0x7f * EACH);
+    let lower_case =
+        (low + (0x80 - u128::from(b'a')) * EACH) & !(low + (0x7f - u128::from(b'z')) * EACH) & !window;
+    let mut len = 1 + ((!lower_case & (0x80 * EACH)) << 8).leading_zeros() as usize / 8;
+    if !bytes[0].is_ascii_alphabetic() || len == 1 || len >= Word::MOST_BYTES {
+        len = ascii_len(bytes);
+    }
+    // This bit makes a letter lower case, and digits have it already.
+    (Word(window | (0x20 * EACH)).start(len.min(Word::MOST_BYTES)), len)
+}
+
+fn ascii_len(bytes: &[u8]) -> usize {
     let run = |from: usize, belongs: fn(&u8) -> bool| {
         from + bytes[from..].iter().take_while(|b| belongs(b)).count()
     };
@@ -173,10 +195,9 @@ fn ascii_word(bytes: &[u8]) -> usize {
 }
 
 /// Splits up to the next ASCII space or punctuation, and returns how many bytes that was.
-fn split_unicode(text: &str, each: &mut impl FnMut(Word, Shape)) -> usize {
-    let end =
-        text.bytes().position(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).unwrap_or(text.len());
-    let mut letters = text[..end].chars().filter_map(fold).map(|letter| (letter, class(letter)));
+fn split_unicode(text: &str, mut touching: Option<Word>, each: &mut impl FnMut(Word, Shape)) -> usize {
+    let end = text.bytes().position(is_separator).unwrap_or(text.len());
+    let mut letters = text[..end].chars().filter_map(fold).chain([' ']).map(|letter| (letter, class(letter)));
     let (mut word, mut before) = (Word(0), Class::Other);
     while let Some((letter, now)) = letters.next() {
         let goes_on = match (before, now) {
@@ -194,23 +215,26 @@ fn split_unicode(text: &str, each: &mut impl FnMut(Word, Shape)) -> usize {
             match (before, now) {
                 (Class::Unspaced, Class::Unspaced) => each(word.with(letter), Shape::Pair),
                 (Class::Unspaced | Class::Other, _) => {}
-                _ => each(word, Shape::Spaced),
+                _ => {
+                    each(word, Shape::Spaced);
+                    if let Some(before) = touching.replace(word) {
+                        each(before.join(word), Shape::Joined);
+                    }
+                }
             }
             word = Word(0);
         }
         match now {
-            Class::Other => {}
+            Class::Other => touching = None,
             Class::Unspaced => {
-                word = word.with(letter);
+                (word, touching) = (word.with(letter), None);
                 each(word, Shape::Single);
             }
             _ => word = letter.to_lowercase().fold(word, Word::with),
         }
         before = now;
     }
-    if !matches!(before, Class::Unspaced | Class::Other) {
-        each(word, Shape::Spaced);
-    }
+
     end
 }
 
@@ -241,4 +265,50 @@ fn is_unspaced(letter: char) -> bool {
         '\u{4e00}'..='\u{9fff}' | '\u{3400}'..='\u{4dbf}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}'
         | '\u{3005}' | '\u{3041}'..='\u{30fa}' | '\u{30fc}'..='\u{30ff}' | '\u{ff66}'..='\u{ff9f}'
         | '\u{ac00}'..='\u{d7a3}' | '\u{e01}'..='\u{eff}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
+
+    fn shown(text: &str, wanted: impl Fn(Shape) -> bool) -> String {
+        let mut words = Vec::new();
+        split(text, |word, shape| words.extend(wanted(shape).then(|| word.to_string())));
+        words.join(" ")
+    }
+
+    #[test]
+    fn splits_at_case_digits_and_punctuation() {
+        for (text, words) in [
+            ("getHTTPServer_v2-URLs", "get http server v 2 urls"),
+            ("ACCOUNT_INFO.x", "account info x"),
+            ("ＢＯＭ１ Café cafe\u{301} СписокЗадач", "bom 1 cafe cafe список задач"),
+            ("查询BOM表，天气", "查 查询 询 bom 表 天 天气 气"),
+            ("メール 날씨", "メ メー ー ール ル 날 날씨 씨"),
+            ("🙂a🙂 \0", "a"),
+            ("abcdefghijklmnopqrstuvwxyz end", "abcdefghijklmnop end"),
+        ] {
+            assert_eq!(shown(text, |shape| shape != Shape::Joined), words);
+        }
+    }
+
+    #[test]
+    fn joins_only_parts_that_touch() {
+        assert_eq!(shown("GitHub git_lab 用OAuth登录 S3", |shape| shape == Shape::Joined), "github oauth s3");
+    }
+
+    #[test]
+    fn the_ascii_shortcut_changes_nothing() {
+        let pieces =
+            ["a", "z", "s", "A", "Z", "0", "9", "é", "É", "查", "Ｂ", "\u{301}", "🙂", "abcdefg", "ABC"];
+        let mut random = Random(7);
+        for _ in 0..20_000 {
+            let text = random.text(&pieces, 8);
+            let mut slow = Vec::new();
+            split_unicode(&text, None, &mut |word: Word, _| slow.push(word.to_string()));
+            let after = random.pick(&["", "`", "{", "@                ", "[", "/", ":"]);
+            assert_eq!(shown(&format!("{text}{after}"), |_| true), slow.join(" "), "{text}");
+        }
+    }
 }
