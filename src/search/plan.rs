@@ -18,6 +18,7 @@ const MOST_RELATIVES: usize = 3;
 /// What each kind of word weighs, beside an ordinary one.
 const PARTICIPLE: f32 = 0.75;
 const VERB: f32 = 0.7;
+const CORRECTED: f32 = 0.6;
 const NUMBER: f32 = 0.4;
 const PART_OF_WORD: f32 = 0.3;
 const WEAK: f32 = 0.2;
@@ -116,7 +117,9 @@ impl Planner<'_> {
         self.plan.plural |= role == Role::Content && language::is_plural(word);
         // `running` and `failed` describe the thing that is wanted; they do not name it.
         let participle = word.len() > 5 && (word.ends_with("ing") || word.ends_with("ed"));
-        let weight = if participle {
+        let weight = if word != typed {
+            CORRECTED
+        } else if participle {
             PARTICIPLE
         } else if word.is_number() {
             NUMBER
@@ -197,9 +200,10 @@ impl Planner<'_> {
             let shared = other.shared(stem);
             let closeness = match (len - shared, other.len() - shared) {
                 (0, 0) => return None,
-                (_, 0) => CLOSE,
                 (0, _) if shared >= least + 2 => CLOSE,
                 (0, _) => RELATED,
+                _ if self.all_words => return None,
+                (_, 0) => CLOSE,
                 (..=3, ..=3) if shared > least => RELATED,
                 _ => return None,
             };
@@ -209,6 +213,7 @@ impl Planner<'_> {
         let begins_with_word =
             |cut| cut == 1 && stem.bytes()[0] == b'e' || cut >= 3 && self.term(stem.start(cut)).is_some();
         let tails = (1..=len - least)
+            .filter(|_| !self.all_words)
             .filter_map(|cut| self.vocabulary.term(stem.after(cut)).filter(|_| begins_with_word(cut)));
         let mut relatives: Vec<_> = alike.chain(tails.map(|term| (term, RELATED))).collect();
         relatives.sort_by_key(|&(term, closeness)| {

@@ -200,7 +200,7 @@ fn all_words_means_every_word_itself() {
     let find = |text| catalog.names(catalog.run(text, true));
     assert_eq!(find("delete the issues"), ["delete_issue"]);
     assert_eq!(find("查询物料"), ["a"]);
-    assert!(find("delete xylophone").is_empty());
+    assert!(find("delete xylophone").is_empty() && find("delete filesystem").is_empty());
 }
 
 #[test]
