@@ -50,11 +50,9 @@ fn for_each_piece(text: &str, mut keep: impl FnMut(usize, &str)) {
     while let Some(&byte) = bytes.get(at) {
         let resume = match byte {
             b' ' | b'\t' | b'\r' | b'\n' | b'/' => gap_end(text, at),
-            b',' if !matches!(previous, b'[' | b'{')
-                && matches!(bytes.get(gap_end(text, at + 1)), Some(b']' | b'}')) =>
-            {
-                at + 1
-            }
+            b',' if !matches!(previous, b'[' | b'{') => Some(gap_end(text, at + 1))
+                .filter(|&next| matches!(bytes.get(next), Some(b']' | b'}')))
+                .unwrap_or(at),
             _ => at,
         };
         if resume == at {

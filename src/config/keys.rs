@@ -10,7 +10,7 @@ pub struct Keys {
     ordinary: &'static str,
     /// Other programs' keys, which change nothing that the bridge does.
     harmless: &'static str,
-    /// Policy that does not work at this level.
+    /// Policy that does not work at this level, or under this name.
     misplaced: &'static str,
 }
 
@@ -34,7 +34,7 @@ pub const SERVER: Keys = Keys {
         tools listTimeoutMs callTimeoutMs",
     harmless: "autoApprove alwaysAllow alwaysLoad trust dev gallery version source icon title watchPaths \
         reconnect",
-    misplaced: "hideTools readOnly toolOverrides",
+    misplaced: "hideTools readOnly toolOverrides allowedTools blockedTools deniedTools toolFilter",
 };
 
 pub const ORG: Keys = Keys {
@@ -120,6 +120,6 @@ fn home_of(misplaced: &str) -> String {
     match misplaced {
         "args" => "write `arguments`".to_owned(),
         "hideTools" | "readOnly" | "toolOverrides" => format!("write `{misplaced}` at the top level"),
-        _ => format!("write `{misplaced}` in a server, or `hideTools` at the top level"),
+        _ => "write `includeTools` or `excludeTools` in a server, or `hideTools` at the top level".to_owned(),
     }
 }

@@ -20,7 +20,11 @@ pub fn locate(selection: &Selection, environment: &Environment) -> Result<Locati
     let absolute = |path: &Path| environment.resolve(&environment.cwd, path);
     let at = |config| Location { config, discovered: false, takes_user_base: false, warning: None };
     if let Some(config) = &selection.config {
-        return Ok(Location { takes_user_base: true, ..at(absolute(config)) });
+        let warning = selection
+            .home
+            .as_ref()
+            .map(|_| "--home is ignored, because a config file is named; pass only one of them".to_owned());
+        return Ok(Location { takes_user_base: true, warning, ..at(absolute(config)) });
     }
     let variable = environment.setting("MCP_MULTI_HOME").or(environment.setting("MCP_BRIDGE_HOME"));
     if let Some(home) = selection.home.as_deref().or(variable.map(Path::new)) {

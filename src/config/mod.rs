@@ -25,6 +25,8 @@ mod sensitive;
 mod servers;
 mod settings;
 mod tenancy;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::collections::BTreeSet;

@@ -163,6 +163,10 @@ impl Place {
 /// The organization, not yet placed on a route.
 pub fn org(key: &str, section: &Section) -> Result<Org, String> {
     keys::ORG.check(section)?;
+    // With no id, the gateway would answer for its default tenant.
+    if let Some(id) = section.all(&["tenantId", "id"]).next().filter(|_| !section.has("orgId")) {
+        return Err(id.problem("is not read; write `orgId`, whatever `tenantIdField` is"));
+    }
     Ok(Org {
         key: key.to_owned(),
         name: section.tolerant("name", Value::prose).filter(|name| !name.trim().is_empty()),

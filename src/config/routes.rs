@@ -14,6 +14,8 @@ pub struct Routing {
     pub orgs: Vec<Org>,
     pub unavailable: Vec<(String, String)>,
     pub sole_org: bool,
+    /// Of the organizations that `paths` leaves out too.
+    pub names: Vec<String>,
 }
 
 /// A route as the config has it, whether or not it is usable or selected.
@@ -103,6 +105,7 @@ pub fn resolve(top: &Section, gateway: &Gateway, paths: Option<&[String]>, namin
     let (mut route_of, mut connection_of) = (HashMap::new(), HashMap::new());
     for (index, org, connection) in usable {
         let draft = &drafts.list[index];
+        routing.names.extend(org.name.clone());
         if !draft.selected {
             routing.unavailable.push((org.key, "`paths` (MCP_BRIDGE_PATHS) leaves out its route".to_owned()));
             continue;

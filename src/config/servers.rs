@@ -79,8 +79,12 @@ fn server(entry: &Entry, defaults: &Defaults) -> Result<Option<Server>, String> 
 }
 
 fn endpoint(entry: &Value, section: &Section, defaults: &Defaults) -> Result<Endpoint, String> {
-    let kind = section.get(&["type", "transportType", "transport"])?.map(|kind| kind.choice(KINDS));
-    let kind = section.context.tolerate(kind.transpose());
+    let mut kinds = (section.all(&["type", "transportType", "transport"]))
+        .filter_map(|kind| section.context.tolerate(kind.choice(KINDS).map(Some)));
+    let kind = kinds.next();
+    if kinds.any(|other| Some(other) != kind) {
+        return Err(entry.problem("has two types that differ; keep one"));
+    }
     let url = section.get(URL_KEYS)?.filter(|_| kind != Some(Kind::Stdio) || !section.has("command"));
     let has_command = section.has("command") && (url.is_none() || kind.is_none());
     match (section.get(&["fixture"])?, url, has_command) {

@@ -22,8 +22,8 @@ pub fn resolve(
 
     let text = |key| top.tolerant(key, Value::text);
     let (system_name, tenant_label) = (text("systemName"), text("tenantLabel"));
-    let labels = routing.orgs.iter().map(|org| &org.name).chain([&system_name, &tenant_label]);
-    let is_chinese = labels.flatten().any(|label| label.contains(is_han));
+    let mut labels = routing.names.iter().chain(&system_name).chain(&tenant_label);
+    let is_chinese = labels.any(|label| label.contains(is_han));
     let languages = [("zh", Language::Chinese), ("en", Language::English)];
     let language = top
         .tolerant("language", |language| language.choice(&languages))
