@@ -17,10 +17,12 @@ pub fn compact(text: &str) -> Result<String, SyntaxError> {
     for_each_piece(text, |_, piece| compact.push_str(piece));
     let Err(error) = serde_json::from_str::<IgnoredAny>(&compact) else { return Ok(compact) };
 
-    // Only a broken string can hold a line break, and the parser stops there.
+    let message = error.to_string();
+    // Only a broken string can hold a line break. The parser stops before that, and after any other fault.
+    let in_string = message.starts_with("control character");
     let stop = match error.line() {
         _ if error.is_eof() => compact.len(),
-        1 => error.column().saturating_sub(1),
+        1 => error.column().saturating_sub(usize::from(!in_string)),
         _ => compact.find('\n').unwrap_or(0),
     };
     let (mut offset, mut passed) = (text.len(), 0);
@@ -30,13 +32,12 @@ pub fn compact(text: &str) -> Result<String, SyntaxError> {
         }
         passed += piece.len();
     });
-    let message = error.to_string();
     let cause = match message.split(" at line ").next().unwrap_or_default() {
         _ if compact.is_empty() => "it is empty",
         _ if error.is_eof() => "it ends too early",
         _ if text.as_bytes()[offset..].starts_with(b"/*") => "a comment is never closed",
         "invalid escape" => "a backslash in a string must be doubled",
-        cause if cause.starts_with("control character") => "a string is not closed, or holds a tab",
+        _ if in_string => "a string is not closed, or holds a tab",
         cause => cause,
     };
     Err(SyntaxError { offset, cause: cause.to_owned() })
