@@ -59,8 +59,8 @@ fn load_in(environment: &Environment, selection: &Selection) -> (Settings, BTree
         child_base: Default::default(),
         warnings: layers.warnings.into(),
     };
-    for (name, value) in ["*_proxy", "*_PROXY"].iter().flat_map(|name| environment.variables.matching(name)) {
-        context.secrets.note_named(&name, &value);
+    for name in ["http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"] {
+        context.secrets.note_named(name, environment.variables.get(name).unwrap_or_default());
     }
 
     let source = |folder, kind| Source { context: &context, folder, kind };
