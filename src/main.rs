@@ -4,6 +4,7 @@ mod config;
 mod log;
 mod os;
 mod pattern;
+mod percent;
 mod protocol;
 #[cfg(test)]
 mod random;

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::secrets;
+use crate::{percent, secrets};
 
 #[derive(Default)]
 pub struct Secrets(RefCell<BTreeSet<String>>);
@@ -73,20 +73,8 @@ impl Secrets {
         let is_distinct = if is_credential { part.len() >= 6 } else { part.len() >= 8 && !is_word };
         if is_distinct {
             self.add(part);
-            self.add(&percent_decode(part));
+            self.add(&String::from_utf8_lossy(&percent::decode(part)));
         }
         is_distinct
     }
-}
-
-fn percent_decode(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].iter().chain(&piece.as_bytes()[2..])),
-            None => bytes.extend(b"%".iter().chain(piece.as_bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }
