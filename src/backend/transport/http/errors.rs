@@ -10,6 +10,7 @@ use super::url::Url;
 use crate::backend::transport::incoming;
 use crate::text;
 
+const LOG_IN_TO_PROXY: &str = "put the right USER:PASSWORD@ in the proxy's URL";
 const TRUST_IT: &str = "put the certificate of its CA in `caFile`, or in the system's store";
 const SHOW_CERTIFICATE: &str =
     "the server wants a client certificate that it trusts; set `clientCert` and `clientKey`";
@@ -54,15 +55,15 @@ pub fn describe(error: &Error, origin: &Origin) -> String {
         other => other.to_string(),
     };
     let name = format!("{error:?}");
-    if let Some((_, remedy)) = TLS_REMEDIES.iter().find(|(word, _)| name.contains(word)) {
-        return format!("TLS with {path} failed ({detail}); {remedy}");
-    }
     match error {
         Error::Other(cause) => cause.to_string(),
+        _ if let Some((_, remedy)) = TLS_REMEDIES.iter().find(|(word, _)| name.contains(word)) => {
+            format!("TLS with {path} failed ({detail}); {remedy}")
+        }
         Error::HostNotFound => format!("the name of {} was not found in DNS; {check}", proxy.unwrap_or(path)),
         Error::Timeout(_) => format!("{path} did not answer in time; {check}"),
-        Error::ConnectProxyFailed(reason) if reason.contains("407") => {
-            format!("{path} was refused (HTTP 407); put the right USER:PASSWORD@ in the proxy's URL")
+        Error::ConnectProxyFailed(reason) if reason.contains("407") || reason.contains("401") => {
+            format!("{path} was refused ({reason}); {LOG_IN_TO_PROXY}")
         }
         Error::Protocol(_) => {
             format!("{path} did not speak HTTP ({detail}); check the scheme and port in the URL")
@@ -79,9 +80,10 @@ pub fn describe(error: &Error, origin: &Origin) -> String {
 
 pub fn describe_status(status: StatusCode, url: &Url, body: &str) -> String {
     let remedy = match status.as_u16() {
+        400 if body.contains("SSL certificate") => SHOW_CERTIFICATE,
         401 | 403 => "the key was refused; check `headers`",
         404 | 405 => "check the URL's path, and `type`",
-        407 => "put the right USER:PASSWORD@ in the proxy's URL",
+        407 => LOG_IN_TO_PROXY,
         413 => "send less",
         429 | 502..=504 => "try again later",
         _ => "see the server's log",

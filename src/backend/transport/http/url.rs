@@ -2,7 +2,7 @@
 
 use ureq::http::Uri;
 
-use crate::base64;
+use crate::{base64, percent};
 
 #[derive(Clone)]
 pub struct Url(Uri);
@@ -81,7 +81,8 @@ fn split(text: &str) -> Option<(Url, Option<String>)> {
         return None;
     }
     let colon = if credentials.contains(':') { "" } else { ":" };
-    let basic = format!("Basic {}", base64::encode(&unescape(&format!("{credentials}{colon}"))));
+    let basic =
+        format!("Basic {}", base64::encode(percent::decode(&format!("{credentials}{colon}")).as_ref()));
     Some((url, (!credentials.is_empty()).then_some(basic)))
 }
 
@@ -106,21 +107,6 @@ fn escape(text: &str) -> String {
     text.bytes()
         .map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") })
         .collect()
-}
-
-fn unescape(text: &str) -> Vec<u8> {
-    let mut pieces = text.split('%');
-    let mut bytes: Vec<u8> = pieces.next().unwrap_or_default().into();
-    for piece in pieces {
-        let digits = piece.get(..2).filter(|digits| !digits.starts_with('+'));
-        let (byte, rest) = match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => (byte, &piece[2..]),
-            None => (b'%', piece),
-        };
-        bytes.push(byte);
-        bytes.extend(rest.bytes());
-    }
-    bytes
 }
 
 #[cfg(test)]
