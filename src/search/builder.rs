@@ -12,6 +12,9 @@ use super::{Document, summary};
 const MOST_DESCRIPTION_BYTES: usize = 16_384;
 const MOST_NAME_BYTES: usize = 256;
 const MOST_LISTED_BYTES: usize = 8_192;
+/// A new word costs over 100 bytes. A group that brings this many is not writing prose, and from then on only
+/// as much of a description is indexed as of a name.
+pub const MOST_NEW_WORDS: usize = 200_000;
 
 /// BM25's k1: the weighted count at which a term has half of its full strength.
 const SATURATION: f32 = 2.0;
@@ -62,6 +65,8 @@ struct Term {
 
 #[derive(Default)]
 pub struct Builder {
+    /// How many words the vocabulary had when the group began.
+    words_before: usize,
     profiles: Vec<Profile>,
     forms: Vec<FormId>,
     terms: Vec<Term>,
@@ -82,8 +87,14 @@ impl Builder {
         self.profiles.len()
     }
 
+    pub fn begin_group(&mut self, vocabulary: &Vocabulary) {
+        self.words_before = vocabulary.len();
+    }
+
     pub fn add(&mut self, vocabulary: &mut Vocabulary, system: &[Word], document: &Document) {
-        let description = start(document.description, MOST_DESCRIPTION_BYTES);
+        let flooded = vocabulary.len() > self.words_before + MOST_NEW_WORDS;
+        let description =
+            start(document.description, if flooded { MOST_NAME_BYTES } else { MOST_DESCRIPTION_BYTES });
         let opening = summary::opening(description);
         let sentence = &description[opening.clone()];
         // Chinese runs on with commas where English would start a new sentence.

@@ -79,6 +79,7 @@ impl Index {
             self.documents -= segment.profiles.len();
             segment.release(&mut self.vocabulary);
         }
+        self.builder.begin_group(&self.vocabulary);
     }
 
     /// Adds the group's next document.

@@ -239,6 +239,18 @@ fn huge_texts_are_cut_safely() {
     }
 }
 
+#[test]
+fn a_flood_of_new_words_is_bounded_and_spares_other_groups() {
+    let numbers = |tool: usize| (0..2_000).map(|at| format!("{} ", tool * 2_000 + at)).collect::<String>();
+    let flood: Vec<_> = (0..150).map(|tool| format!("flood | {}", numbers(tool))).collect();
+    let mut index = Index::default();
+    load(&mut index, 0, "a", &flood);
+    assert!(index.vocabulary.len() < builder::MOST_NEW_WORDS + 10_000);
+    load(&mut index, 1, "b", &[format!("other | {} needle", "word ".repeat(100))]);
+    let find = |text| index.search(&Query { text, all_words: false, limit: 5 }, number).hits;
+    assert_eq!((find("298000"), find("needle")), (vec![149], vec![1_000]));
+}
+
 const PIECES: &[&str] = &[
     "get",
     "List",

@@ -58,6 +58,10 @@ impl<T: Default> Slots<T> {
 }
 
 impl Vocabulary {
+    pub fn len(&self) -> usize {
+        self.forms.len()
+    }
+
     /// The word's form, made if it is new. The caller must `hold` it.
     #[inline]
     pub fn learn(&mut self, word: Word) -> Form {
