@@ -79,19 +79,6 @@ pub fn timestamp() -> String {
     )
 }
 
-pub fn base64(bytes: &[u8]) -> String {
-    const ALPHABET: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let mut encoded = String::new();
-    for chunk in bytes.chunks(3) {
-        let bits =
-            chunk.iter().zip([16, 8, 0]).fold(0, |bits, (&byte, shift)| bits | usize::from(byte) << shift);
-        encoded.extend(
-            (0..4).map(|at| if at > chunk.len() { '=' } else { ALPHABET[bits >> (18 - 6 * at) & 63].into() }),
-        );
-    }
-    encoded
-}
-
 /// The first few names with commas between them, and how many are left out.
 pub fn list(names: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
     let mut names = names.into_iter();

@@ -18,7 +18,8 @@ impl<'a> Object<'a> {
     }
 
     pub fn parse(raw: &'a str) -> Option<Self> {
-        serde_json::from_str(raw).ok()
+        // An error is costly to make, and most values that are asked are plainly no object.
+        raw.trim_ascii_start().starts_with('{').then(|| serde_json::from_str(raw).ok())?
     }
 
     /// The last of repeated keys wins, as in JavaScript, Python and Go.
@@ -50,6 +51,19 @@ impl<'a> Object<'a> {
     /// Decoded keys with raw values, repeats included.
     pub fn iter(&self) -> impl Iterator<Item = (Cow<'_, str>, &str)> {
         self.members.iter().map(|(key, value)| (string(key).unwrap_or_default(), &**value))
+    }
+
+    /// The members as parsed, borrowed from the text and not from the object. Values set since are left out.
+    pub fn into_members(self) -> impl Iterator<Item = (Cow<'a, str>, &'a str)> {
+        self.members.into_iter().filter_map(|member| match member {
+            (Cow::Borrowed(key), Cow::Borrowed(value)) => Some((string(key)?, value)),
+            _ => None,
+        })
+    }
+
+    /// `get`, in the manner of `into_members`.
+    pub fn into_value(self, key: &str) -> Option<&'a str> {
+        self.into_members().filter(|(name, _)| name == key).last().map(|(_, value)| value)
     }
 
     /// Replaces the value in place, or appends it. No repeat of the key is left.
@@ -153,6 +167,43 @@ pub fn quote(text: &str) -> String {
 pub fn items(raw: &str) -> Option<Vec<&str>> {
     let items: Vec<&RawValue> = serde_json::from_str(raw).ok()?;
     Some(items.into_iter().map(RawValue::get).collect())
+}
+
+/// The items of an array, or else the value alone.
+pub fn one_or_many(raw: &str) -> Vec<&str> {
+    raw.starts_with('[').then(|| items(raw)).flatten().unwrap_or_else(|| vec![raw])
+}
+
+/// Where a value that was parsed from `whole` lies in it.
+pub fn span(whole: &str, part: &str) -> std::ops::Range<usize> {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    start..start + part.len()
+}
+
+/// The raw value at a JSON Pointer (RFC 6901).
+pub fn pointer<'a>(raw: &'a str, pointer: &str) -> Option<&'a str> {
+    let mut steps = pointer.split('/');
+    steps.next().filter(|before| before.is_empty())?;
+    steps.try_fold(raw, |raw, step| match Object::parse(raw) {
+        Some(object) => object.into_value(&step.replace("~1", "/").replace("~0", "~")),
+        None => items(raw)?.get(step.parse::<usize>().ok()?).copied(),
+    })
+}
+
+/// A key as one step of a JSON Pointer.
+pub fn pointer_step(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
+}
+
+/// Whether two raw ids or progress tokens are the same, whatever their escapes.
+pub fn same_id(a: &str, b: &str) -> bool {
+    a == b || string(a).is_some_and(|a| Some(a) == string(b))
+}
+
+/// Whether two raw values are equal, whatever their escapes and key order.
+pub fn equal(a: &str, b: &str) -> bool {
+    let value = |raw| serde_json::from_str::<serde_json::Value>(raw).ok();
+    a == b || value(a).is_some_and(|a| Some(a) == value(b))
 }
 
 /// A raw array of raw items.

@@ -96,10 +96,7 @@ impl Message {
         if content.contains(&b'\n') || content.contains(&b'\r') {
             return Message::parse(json::compact(&text));
         }
-        let span = |part: &str| {
-            let start = part.as_ptr().addr() - text.as_ptr().addr();
-            start..start + part.len()
-        };
+        let span = |part: &str| json::span(&text, part);
         let id = parts.id.filter(|id| is_id(id)).map(span);
         let method = parts.method.and_then(json::string).unwrap_or_default().into_owned();
         let body = match kind {
@@ -212,7 +209,8 @@ pub fn guess_id(head: &[u8], tail: &[u8]) -> Option<String> {
         let id: &RawValue = serde_json::Deserializer::from_str(value).into_iter().next()?.ok()?;
         is_id(id.get()).then(|| id.get().to_owned())
     };
-    id_in(before).or_else(|| id_in(after?))
+    // A number at the very end of the head may have lost digits.
+    id_in(before.trim_end_matches(|last: char| last.is_ascii_digit())).or_else(|| id_in(after?))
 }
 
 pub fn request(id: u64, method: &str, params: &str) -> String {

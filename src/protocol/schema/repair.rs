@@ -1,0 +1,185 @@
+//! Mends what would make a client reject a whole tool list. No repair narrows what a tool accepts.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::{COMBINATORS, DEEPEST, Holds, Parameters, children, holds, referred};
+use crate::protocol::json::{self, Object};
+
+const OBJECT: &str = r#""object""#;
+const ARRAY: &str = r#""array""#;
+
+pub fn repair_tool(tool: &mut Object, modern_client: bool) {
+    let shapes = [
+        ("description", '"'),
+        ("title", '"'),
+        ("annotations", '{'),
+        ("execution", '{'),
+        ("_meta", '{'),
+        ("icons", '['),
+    ];
+    for (key, first) in shapes {
+        if tool.get(key).is_some_and(|raw| !raw.starts_with(first)) {
+            tool.remove(key);
+        }
+    }
+    if let Some(annotations) = tool.object("annotations") {
+        let mut sound = annotations.clone();
+        sound.retain(|key| match annotations.get(key) {
+            Some(raw) if key == "title" => raw.starts_with('"'),
+            raw => !key.ends_with("Hint") || matches!(raw, Some("true" | "false")),
+        });
+        tool.set("annotations", sound.to_json());
+    }
+    let input = without_combinators(tool.get("inputSchema").unwrap_or("{}"));
+    let input = with_items(&object_root(&input), 0).into_owned();
+    tool.set("inputSchema", input);
+    if let Some(output) = tool.get("outputSchema") {
+        let of_objects = Object::parse(output).is_some_and(|schema| schema.get("type") == Some(OBJECT));
+        match (of_objects || modern_client && output.starts_with('{'))
+            && references_resolve(output, output, 0)
+        {
+            true if of_objects => tool.set("outputSchema", object_root(output)),
+            true => {}
+            false => drop(tool.remove("outputSchema")),
+        }
+    }
+}
+
+/// The schema with `type`, `properties` and `required` in the shapes that MCP demands of a root.
+fn object_root(raw: &str) -> String {
+    let original = Object::parse(raw).unwrap_or_default();
+    let mut schema = original.clone().with("type", OBJECT);
+    match original.object("properties") {
+        Some(properties) if properties.iter().all(|(_, value)| value.starts_with('{')) => {}
+        Some(properties) => {
+            let mut sound = Object::new();
+            properties.iter().for_each(|(name, value)| {
+                sound.push(&name, if value.starts_with('{') { value } else { "{}" })
+            });
+            schema.set("properties", sound.to_json());
+        }
+        None => drop(schema.remove("properties")),
+    }
+    match original.get("required").and_then(json::items) {
+        Some(names) => schema.set("required", json::array(names.iter().filter(|name| name.starts_with('"')))),
+        None => drop(schema.remove("required")),
+    }
+    schema.to_json()
+}
+
+/// The schema with a `$ref` at its root, or as a whole branch of a root combinator, replaced by its target.
+pub(super) fn inline_root(raw: &str) -> Cow<'_, str> {
+    let inline = |part: &str| {
+        let mut schema = Object::parse(part)?;
+        let target = Object::parse(referred(&schema, raw)?)?;
+        schema.remove("$ref");
+        Some(target.into_members().fold(schema, |schema, (key, value)| schema.with(&key, value)).to_json())
+    };
+    if !raw.contains("$ref") {
+        return raw.into();
+    }
+    let root = inline(raw).unwrap_or_else(|| raw.into());
+    let mut schema = Object::parse(&root).unwrap_or_default();
+    for keyword in COMBINATORS {
+        let branches = schema.items(keyword);
+        // Each branch may copy the whole schema, so their number is bounded.
+        if (1..=DEEPEST).contains(&branches.len()) {
+            let inlined = json::array(
+                branches.iter().map(|branch| inline(branch).unwrap_or_else(|| branch.to_string())),
+            );
+            schema.set(keyword, inlined);
+        }
+    }
+    schema.to_json().into()
+}
+
+/// Lifts the properties of root combinators into the root, and drops the combinators.
+fn without_combinators(raw: &str) -> String {
+    const REJECTED: [&str; 5] = ["allOf", "anyOf", "oneOf", "not", "enum"];
+    let plain = Object::parse(raw).unwrap_or_default();
+    if !plain.iter().any(|(keyword, _)| keyword == "$ref" || REJECTED.contains(&&*keyword)) {
+        return plain.to_json();
+    }
+    let inlined = inline_root(raw);
+    let original = Object::parse(&inlined).unwrap_or_default();
+    let mut properties = original.object("properties").unwrap_or_default();
+    for keyword in COMBINATORS {
+        let branches = original.items(keyword);
+        let (mut order, mut forms) = (Vec::new(), HashMap::<String, Vec<&str>>::new());
+        for branch in &branches {
+            let declared = Object::parse(branch).and_then(|branch| branch.into_value("properties"));
+            for (name, form) in children("properties", declared.unwrap_or("{}")) {
+                forms
+                    .entry(name.unwrap_or_default())
+                    .or_insert_with_key(|name| {
+                        order.push(name.clone());
+                        Vec::new()
+                    })
+                    .push(form);
+            }
+        }
+        properties.iter().for_each(|(name, _)| drop(forms.remove(&*name)));
+        for (name, mut forms) in order.iter().filter_map(|name| forms.remove_entry(name)) {
+            // A branch that does not name the property lets it be anything.
+            if keyword != "allOf" && forms.len() < branches.len() {
+                forms.push("{}");
+            }
+            forms.dedup();
+            match forms[..] {
+                [only] => properties.push(&name, only),
+                _ => properties.push(&name, Object::new().with("anyOf", json::array(forms)).to_json()),
+            }
+        }
+    }
+    let mut schema = original.clone().with("properties", properties.to_json());
+    let mut required = Parameters::of(&inlined).required;
+    required.sort();
+    required.dedup();
+    if !required.is_empty() {
+        schema.set("required", json::strings(required));
+    }
+    schema.retain(|keyword| keyword != "unevaluatedProperties" && !REJECTED.contains(&keyword));
+    schema.to_json()
+}
+
+/// Gives `items` to every array that has none.
+fn with_items(raw: &str, depth: usize) -> Cow<'_, str> {
+    let Some(original) = (depth < DEEPEST && raw.contains(ARRAY)).then(|| Object::parse(raw)).flatten()
+    else {
+        return raw.into();
+    };
+    let mut schema = Object::new();
+    for (keyword, value) in original.iter() {
+        let mended =
+            children(&keyword, value).into_iter().map(|(name, child)| (name, with_items(child, depth + 1)));
+        let value: Cow<str> = match holds(&keyword) {
+            Holds::ByName if value.starts_with('{') => {
+                let mut named = Object::new();
+                mended.for_each(|(name, child)| named.push(&name.unwrap_or_default(), child));
+                named.to_json().into()
+            }
+            Holds::Directly if value.starts_with('[') => json::array(mended.map(|(_, child)| child)).into(),
+            Holds::Directly => mended.map(|(_, child)| child).collect::<String>().into(),
+            _ => value.into(),
+        };
+        schema.push(&keyword, value);
+    }
+    let is_array = original.get("type") == Some(ARRAY) || original.items("type").contains(&ARRAY);
+    if is_array && original.get("items").is_none() {
+        schema.push("items", "{}");
+    }
+    schema.to_json().into()
+}
+
+/// Clients compile every output schema as they list, and one `$ref` to nowhere fails the list.
+fn references_resolve(raw: &str, root: &str, depth: usize) -> bool {
+    let Some(schema) = (depth < DEEPEST && raw.contains("$ref")).then(|| Object::parse(raw)).flatten() else {
+        return true;
+    };
+    (schema.get("$ref").is_none() || referred(&schema, root).is_some())
+        && schema
+            .iter()
+            .flat_map(|(keyword, value)| children(&keyword, value))
+            .all(|(_, child)| references_resolve(child, root, depth + 1))
+}
