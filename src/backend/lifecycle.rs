@@ -1,0 +1,271 @@
+//! Opening a backend, losing it, and putting it to sleep.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::handshake::{Handshake, Refusal};
+use super::link::Link;
+use super::transport::{Failure, Reach};
+use super::{Backend, Call, Delivery, Opening, Outcome, Phase, Purpose, Session, Shared};
+use crate::config::{Endpoint, HttpFlavor};
+use crate::log::{self, Level};
+use crate::protocol::json::Object;
+use crate::protocol::message::{Kind, Message};
+use crate::protocol::result::describe_error;
+
+/// A request waits out a backoff this short, and is refused during a longer one.
+const LONGEST_REST: Duration = Duration::from_secs(2);
+/// How long a child that was started only to be listed stays up.
+const UNUSED_CHILD_STAY: Duration = Duration::from_secs(60);
+
+impl Backend {
+    /// Opens the backend for the requests that wait.
+    pub(super) fn connect(&mut self, shared: &mut Shared) {
+        let now = Instant::now();
+        match self.health.restart_at().filter(|&at| at > now) {
+            Some(at) if at - now > LONGEST_REST => {
+                let cause = self.health.last_error.as_deref().unwrap_or_default();
+                let text =
+                    format!("{cause}. It keeps failing; the next start is in {} s", (at - now).as_secs());
+                self.fail_all(shared, &Failure { reach: Reach::NotSent, text });
+            }
+            Some(at) => self.phase = Phase::Resting(shared.alarm.set(at)),
+            None if self.opening == Some(Opening::Direct) => {
+                if self.open_link(shared, false) {
+                    self.become_ready(shared);
+                }
+            }
+            None => self.shake_hands(shared),
+        }
+    }
+
+    /// Starts a new session, in the revision that worked before or else in the client's own.
+    pub(super) fn shake_hands(&mut self, shared: &mut Shared) {
+        let flavor = match &self.connection.endpoint {
+            Endpoint::Http(http) => http.flavor,
+            _ => Some(HttpFlavor::Streamable),
+        };
+        let (revision, sse) = match self.opening {
+            Some(Opening::Handshake { revision, sse }) => (revision, sse),
+            _ => (shared.client.revision, flavor == Some(HttpFlavor::Sse)),
+        };
+        self.phase =
+            Phase::Opening { handshake: Handshake::new(revision, sse, flavor.is_none()), probed: false };
+        self.attempt(shared);
+    }
+
+    /// An HTTP+SSE session lives in its stream, so a new one needs a new link, and replies owed on the old are lost.
+    pub(super) fn reopen_stream(&mut self, shared: &mut Shared) {
+        self.drop_link(shared);
+        let failure = Failure { reach: Reach::Unknown, text: "its session expired".into() };
+        let sent: Vec<_> = self.requests.extract_if(.., |_, request| request.sent.is_some()).collect();
+        sent.into_iter().for_each(|(ticket, request)| self.report_failure(shared, ticket, request, &failure));
+        self.shake_hands(shared);
+    }
+
+    fn attempt(&mut self, shared: &mut Shared) {
+        let is_child = self.is_child();
+        let Phase::Opening { handshake, probed } = &mut self.phase else { return };
+        *probed |= is_child && handshake.revision.is_modern();
+        let (call, sse, revision) = (handshake.request(&shared.client), handshake.sse, handshake.revision);
+        self.epoch += 1;
+        (self.session.revision, self.session.id) = (Some(revision), None);
+        if self.open_link(shared, sse) {
+            self.submit(shared, call, Purpose::Handshake);
+        }
+    }
+
+    fn open_link(&mut self, shared: &mut Shared, sse: bool) -> bool {
+        if self.link.is_none() {
+            let (post, backend, generation) = (shared.post.clone(), self.number, self.generation);
+            let post = Arc::new(move |report| post(Delivery { backend, generation, report }));
+            match Link::open(
+                &self.name,
+                &self.connection.endpoint,
+                sse,
+                &shared.pool,
+                shared.max_message_bytes,
+                post,
+            ) {
+                Ok(link) => self.link = Some(link),
+                Err(failure) => self.go_down(shared, &failure),
+            }
+        }
+        self.link.is_some()
+    }
+
+    fn drop_link(&mut self, shared: &mut Shared) {
+        self.link = None;
+        self.generation += 1;
+        self.delayed.clear();
+        self.listen_again_at = None;
+        self.has_served = false;
+        self.requests.retain(|_, request| matches!(request.purpose, Purpose::Page(_) | Purpose::Client));
+        shared.outcomes.push_back((self.number, Outcome::Stopped));
+    }
+
+    pub(super) fn on_handshake_reply(&mut self, shared: &mut Shared, reply: &Message) {
+        let Phase::Opening { handshake, .. } = &self.phase else { return };
+        let body = reply.body();
+        let Some(session) = handshake.accept(&body).filter(|_| reply.kind() == Kind::Result) else {
+            let text = match reply.kind() {
+                Kind::Error => format!("it refused the handshake: {}", describe_error(&body)),
+                _ => "it speaks no protocol version that the bridge knows; upgrade one of the two".into(),
+            };
+            return self.retry_handshake(shared, &Refusal::Said(body), text, false);
+        };
+        self.session = Session { id: self.session.id.take(), ..session };
+        match (self.session.is_modern(), self.is_http()) {
+            (true, _) => self.become_ready(shared),
+            // Separate HTTP requests can overtake each other, so the next one waits for this.
+            (false, true) => drop(self.submit(
+                shared,
+                Call::new(super::send::INITIALIZED, Object::new()),
+                Purpose::Handshake,
+            )),
+            (false, false) => {
+                self.notify(super::send::INITIALIZED, "{}");
+                self.become_ready(shared);
+            }
+        }
+    }
+
+    /// A handshake request got no JSON-RPC reply.
+    pub(super) fn on_handshake_failure(&mut self, shared: &mut Shared, failure: Failure) {
+        let Phase::Opening { handshake, probed } = &mut self.phase else { return };
+        let is_probe = handshake.revision.is_modern();
+        match failure.reach {
+            Reach::Unknown if *probed && !is_probe => {
+                *probed = false;
+                self.drop_link(shared);
+                self.attempt(shared);
+            }
+            Reach::Status { status: 401 | 403, .. } | Reach::NotSent => self.go_down(shared, &failure),
+            Reach::Status { status: 404 | 405, .. } => {
+                self.retry_handshake(shared, &Refusal::NoEndpoint, failure.text, false)
+            }
+            Reach::Status { status: 400, .. } => {
+                self.retry_handshake(shared, &Refusal::Unclear, failure.text, false)
+            }
+            _ if is_probe => self.retry_handshake(shared, &Refusal::Unclear, failure.text, true),
+            _ => self.go_down(shared, &failure),
+        }
+    }
+
+    fn retry_handshake(&mut self, shared: &mut Shared, refusal: &Refusal, text: String, restart: bool) {
+        let Phase::Opening { handshake, probed } = &mut self.phase else { return };
+        // An older server's answer to the probe says little about what is wrong with it.
+        let telling = (!handshake.revision.is_modern()).then(|| text.clone());
+        handshake.complaint = handshake.complaint.take().or(telling);
+        let was_sse = handshake.sse;
+        if !handshake.advance(refusal) {
+            let text = handshake.complaint.take().unwrap_or(text);
+            return self.go_down(shared, &Failure { reach: Reach::NotSent, text });
+        }
+        if restart || handshake.sse != was_sse {
+            *probed = false;
+            self.drop_link(shared);
+        }
+        self.attempt(shared);
+    }
+
+    pub(super) fn become_ready(&mut self, shared: &mut Shared) {
+        if let (Phase::Opening { handshake, .. }, Some(revision)) = (&self.phase, self.session.revision) {
+            self.opening = Some(Opening::Handshake { revision, sse: handshake.sse });
+            log::write(Level::Debug, Some(&self.name), &format!("opened with protocol {}", revision.name()));
+        }
+        self.phase = Phase::Ready;
+        self.health.starts += 1;
+        self.restore_standing_state(shared);
+        let waiting: Vec<u64> = self
+            .requests
+            .iter()
+            .filter(|(_, request)| request.sent.is_none())
+            .map(|(ticket, _)| *ticket)
+            .collect();
+        waiting.into_iter().for_each(|ticket| self.transmit(shared, ticket));
+    }
+
+    /// The link is lost or never came up. The next use opens it again.
+    pub(super) fn go_down(&mut self, shared: &mut Shared, failure: &Failure) {
+        let mut text = failure.text.clone();
+        if let Phase::Opening { handshake: Handshake { complaint: Some(first), .. }, .. } = &self.phase {
+            text = format!("{first}; then {text}");
+        }
+        if self.is_child() {
+            self.health.die(Instant::now());
+        }
+        self.note_failure(&text);
+        self.close(shared, &Failure { reach: failure.reach.clone(), text });
+    }
+
+    /// Ends the link and whatever is open on it, without counting that as a fault.
+    fn stop(&mut self, shared: &mut Shared) {
+        if !matches!(self.phase, Phase::Closed) {
+            self.close(shared, &Failure { reach: Reach::Unknown, text: "it was stopped".into() });
+        }
+    }
+
+    /// Stops, and will open afresh, for a client that has changed its version.
+    pub fn forget(&mut self, shared: &mut Shared) {
+        self.stop(shared);
+        self.opening = Opening::first(&self.connection.endpoint, self.is_route);
+    }
+
+    /// Its catalog is on the disk now, so a child that nobody calls need not stay up.
+    pub fn let_sleep(&mut self, shared: &mut Shared) {
+        self.is_cached = true;
+        shared.alarm.set_if_any(self.sleep_at());
+    }
+
+    fn close(&mut self, shared: &mut Shared, failure: &Failure) {
+        self.phase = Phase::Closed;
+        self.session.id = None;
+        self.drop_link(shared);
+        self.fail_all(shared, failure);
+    }
+
+    /// Tells an HTTP server that its session is over. Returns whether a report will follow.
+    pub fn end_session(&mut self) -> bool {
+        match &self.link {
+            Some(Link::Http(http)) if self.session.id.is_some() => http.end_session(self.session_headers()),
+            _ => return false,
+        }
+        true
+    }
+
+    pub(super) fn sleep_at(&self) -> Option<Instant> {
+        let Endpoint::Process(process) = &self.connection.endpoint else { return None };
+        let unused = self.is_cached && !self.has_served && !process.eager;
+        let stay = process.idle_timeout.or(unused.then_some(UNUSED_CHILD_STAY))?;
+        let busy = self.requests.values().any(|request| !matches!(request.purpose, Purpose::Listen));
+        (self.is_ready() && !busy && self.subscriptions.is_empty()).then(|| self.last_used + stay)
+    }
+
+    /// Does what is due, and sets the alarm for the rest.
+    pub fn tick(&mut self, shared: &mut Shared, now: Instant) {
+        if let Phase::Resting(until) = self.phase
+            && shared.alarm.is_due(Some(until), now)
+        {
+            self.phase = Phase::Closed;
+            self.connect(shared);
+        }
+        let due = self.delayed.extract_if(.., |(at, _)| shared.alarm.is_due(Some(*at), now));
+        shared.local.extend(due.map(|(_, report)| Delivery {
+            backend: self.number,
+            generation: self.generation,
+            report,
+        }));
+        let late = self.requests.iter().filter(|(_, request)| shared.alarm.is_due(request.deadline, now));
+        for ticket in late.map(|(ticket, _)| *ticket).collect::<Vec<_>>() {
+            self.time_out(shared, ticket);
+        }
+        if shared.alarm.is_due(self.listen_again_at, now) {
+            self.listen(shared);
+        }
+        if shared.alarm.is_due(self.sleep_at(), now) {
+            log::write(Level::Debug, Some(&self.name), "idle, so stopped until its next call");
+            self.stop(shared);
+        }
+    }
+}

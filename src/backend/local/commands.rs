@@ -1,0 +1,147 @@
+//! Local programs as tools. No shell is involved: a value stays within its one argument.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::super::transport::{Outgoing, Output, Post, Report, Run};
+use crate::config::LocalCommand;
+use crate::protocol::json::{self, Object};
+use crate::protocol::message::Reply;
+use crate::protocol::result;
+use crate::protocol::schema::Parameters;
+
+const MOST_AT_ONCE: usize = 32;
+
+pub struct Commands {
+    commands: Vec<LocalCommand>,
+    running: HashMap<u64, Run>,
+    output_limit: usize,
+    post: Post,
+}
+
+impl Commands {
+    pub fn new(commands: Vec<LocalCommand>, output_limit: usize, post: Post) -> Commands {
+        Commands { commands, running: HashMap::new(), output_limit, post }
+    }
+
+    pub fn answer(&mut self, outgoing: Outgoing) -> Option<(Report, Duration)> {
+        let (ticket, request) = super::request(outgoing)?;
+        let reply = match request.method() {
+            "tools/list" => {
+                let tools = json::array(self.commands.iter().map(definition));
+                Ok(Reply::Result(Object::new().with("tools", tools).to_json().into()))
+            }
+            "tools/call" => Err(self.start(ticket, &request.body()).err()?),
+            _ => Ok(super::other_reply(&request)),
+        };
+        Some((super::report(ticket, reply), Duration::ZERO))
+    }
+
+    pub fn stop(&mut self, ticket: u64) {
+        self.running.remove(&ticket);
+    }
+
+    fn start(&mut self, ticket: u64, params: &Object) -> Result<(), String> {
+        if self.running.len() >= MOST_AT_ONCE {
+            return Err(format!("{MOST_AT_ONCE} commands are running already; try again when one has ended"));
+        }
+        let name = params.string("name").unwrap_or_default();
+        let command = self.commands.iter().find(|command| command.name == name).ok_or("no such command")?;
+        let mut program = command.program.clone();
+        program.args = fill(command, &params.object("arguments").unwrap_or_default())?;
+        let post = self.post.clone();
+        let done = move |output: Result<Output, String>| {
+            let result = output.map_or_else(|cause| result::error(&cause), |output| outcome(&output));
+            post(super::report(ticket, Ok(Reply::Result(result.into()))));
+        };
+        self.running.insert(ticket, Run::start(&name, program, self.output_limit, done));
+        Ok(())
+    }
+}
+
+/// Without an `inputSchema`, every placeholder is a required string.
+fn input_schema(command: &LocalCommand) -> String {
+    command.input_schema.clone().unwrap_or_else(|| {
+        let names = command.program.args.iter().flat_map(|arg| pieces(arg)).filter_map(|(_, name)| name);
+        let properties =
+            names.fold(Object::new(), |properties, name| properties.with(name, r#"{"type":"string"}"#));
+        let required = json::strings(properties.iter().map(|(name, _)| name));
+        let schema = Object::new().with_string("type", "object").with("properties", properties.to_json());
+        schema.with("required", required).to_json()
+    })
+}
+
+fn definition(command: &LocalCommand) -> String {
+    let description =
+        command.description.clone().unwrap_or_else(|| format!("Runs the local command {}.", command.name));
+    let tool = Object::new().with_string("name", &command.name).with_string("description", &description);
+    tool.with("inputSchema", input_schema(command)).to_json()
+}
+
+/// An argument as pieces of text, each with its name if it is a `{placeholder}`.
+fn pieces(mut template: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+    std::iter::from_fn(move || {
+        let is_name =
+            |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+        let name = template.strip_prefix('{').and_then(|rest| Some(rest.split_once('}')?.0)).filter(is_name);
+        let literal_end = template.match_indices('{').map(|(at, _)| at).find(|&at| at > 0);
+        let (piece, rest) =
+            template.split_at(name.map(|name| name.len() + 2).or(literal_end).unwrap_or(template.len()));
+        template = rest;
+        (!piece.is_empty()).then_some((piece, name))
+    })
+}
+
+/// The program's arguments. One that names an optional parameter which was not given is left out.
+fn fill(command: &LocalCommand, arguments: &Object) -> Result<Vec<String>, String> {
+    let schema = input_schema(command);
+    let parameters = Parameters::of(&schema);
+    let given = |name: &str| arguments.get(name).filter(|raw| *raw != "null");
+    if let Some(missing) = parameters.required.iter().find(|name| given(name).is_none()) {
+        return Err(format!("the argument {missing:?} is missing; the schema is {schema}"));
+    }
+    let mut filled: Vec<String> = Vec::new();
+    'arguments: for template in &command.program.args {
+        let mut argument = String::new();
+        for (piece, name) in pieces(template) {
+            let Some(name) = name.filter(|name| parameters.declares(name)) else {
+                argument.push_str(piece);
+                continue;
+            };
+            let Some(raw) = given(name) else { continue 'arguments };
+            let value = json::string(raw).unwrap_or(raw.into());
+            if raw.starts_with(['[', '{']) || value.contains('\0') {
+                return Err(format!(
+                    "the argument {name:?} must be a string without NUL, a number or a boolean"
+                ));
+            }
+            let allowed = json::pointer(&schema, &format!("/properties/{name}/enum")).and_then(json::items);
+            if let Some(allowed) =
+                allowed.filter(|allowed| !allowed.iter().any(|choice| json::equal(choice, raw)))
+            {
+                return Err(format!("the argument {name:?} must be one of {}", allowed.join(", ")));
+            }
+            argument.push_str(&value);
+        }
+        if argument.starts_with('-')
+            && !template.starts_with('-')
+            && !filled.iter().any(|before| before == "--")
+        {
+            return Err(format!(
+                "the value for {template} starts with \"-\", so it could be read as an option"
+            ));
+        }
+        filled.push(argument);
+    }
+    Ok(filled)
+}
+
+fn outcome(output: &Output) -> String {
+    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let mut blocks = vec![result::text_block(&stdout)];
+    blocks.extend((!stderr.is_empty()).then(|| result::text_block(&format!("stderr:\n{stderr}"))));
+    blocks.extend(
+        (!output.success).then(|| result::text_block(&format!("The command failed: {}", output.status))),
+    );
+    result::from_blocks(blocks, !output.success)
+}
