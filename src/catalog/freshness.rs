@@ -1,0 +1,87 @@
+//! When one list of one source is fetched again.
+
+use std::time::{Duration, Instant};
+
+/// The least time between two refreshes that unknown names force.
+const FORCED_GAP: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Freshness {
+    /// Whether a fetch is under way, and then whether it was scheduled.
+    fetching: Option<bool>,
+    started: Option<Instant>,
+    expires: Option<Instant>,
+    forced: Option<Instant>,
+    /// When a fetch is to start without anyone asking.
+    pub due: Option<Instant>,
+    /// How long the last fetch took.
+    pub took: Option<Duration>,
+    /// Failed fetches in a row, and scheduled ones that found no change.
+    fruitless: u32,
+}
+
+impl Freshness {
+    pub fn is_fetching(&self) -> bool {
+        self.fetching.is_some()
+    }
+
+    pub fn is_stale(&self, now: Instant) -> bool {
+        self.expires.is_none_or(|expires| expires <= now)
+    }
+
+    pub fn keep_until(&mut self, expires: Instant) {
+        self.expires = Some(expires);
+    }
+
+    /// Returns false if a fetch is under way already.
+    pub fn begin(&mut self, now: Instant) -> bool {
+        let begins = self.fetching.is_none();
+        if begins {
+            self.fetching = Some(self.due.take().is_some());
+            self.started = Some(now);
+        }
+        begins
+    }
+
+    pub fn succeed(&mut self, now: Instant, ttl: Duration, changed: bool) {
+        let was_scheduled = self.fetching.take() == Some(true);
+        self.fruitless = if was_scheduled && !changed { self.fruitless + 1 } else { 0 };
+        self.took = self.started.map(|started| now - started);
+        self.expires = Some(now + ttl);
+    }
+
+    pub fn fail(&mut self, now: Instant, retry_unasked: bool) {
+        self.fetching = None;
+        self.took = self.started.map(|started| now - started);
+        self.fruitless += 1;
+        self.expires = Some(now + self.gap());
+        self.due = self.expires.filter(|_| retry_unasked);
+    }
+
+    /// The backend says that the list changed. Many such notices share one fetch, and a backend that
+    /// sends one after every fetch is asked less and less often.
+    pub fn announce(&mut self, now: Instant) {
+        const PROMPTED_WITHIN: Duration = Duration::from_secs(1);
+        let started = self.started.unwrap_or(now);
+        if !self.is_fetching() && now - started > PROMPTED_WITHIN {
+            self.fruitless = 0;
+        }
+        let due = now.max(started + self.gap());
+        self.due = Some(self.due.map_or(due, |earlier| earlier.min(due)));
+    }
+
+    /// Whether an unknown name may force a fetch now.
+    pub fn may_force(&mut self, now: Instant) -> bool {
+        let may = self.due.is_some() && self.fruitless == 0
+            || self.forced.is_none_or(|forced| now - forced >= FORCED_GAP);
+        if may && !self.is_fetching() {
+            self.forced = Some(now);
+        }
+        may
+    }
+
+    /// From 0.1 s, doubling to 51 s.
+    fn gap(&self) -> Duration {
+        Duration::from_millis(100 << self.fruitless.min(9))
+    }
+}

@@ -1,0 +1,263 @@
+//! One server's or one route's lists.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, SystemTime};
+
+use super::Freshness;
+use super::policy::{self, Access};
+use crate::config::Policy;
+use crate::protocol::json::{self, Object};
+use crate::protocol::{List, headers, schema};
+use crate::{pattern, text};
+
+pub struct Source {
+    /// The server's name, or the route's system.
+    pub name: String,
+    pub description: Option<String>,
+    pub role: Role,
+    /// Its backends' numbers: one for a server, one for each set of headers on a route.
+    pub backends: Range<usize>,
+    /// The backend that is asked for the lists.
+    pub lister: usize,
+    /// Sorted by name. Shared with the thread that writes the cache.
+    pub tools: Arc<[Tool]>,
+    /// By `List`, in the backend's order. The place of tools is empty.
+    pub items: [Arc<[Item]>; 4],
+    pub freshness: [Freshness; 4],
+    pub has_catalog: bool,
+    /// Whether calls may rely on `tools`. Not so when they come from the disk, or from a child since ended.
+    pub is_confirmed: bool,
+    /// Why the last listing of tools failed.
+    pub failure: Option<String>,
+    pub instructions: Option<String>,
+    /// When the tools were fetched, in this run or an earlier one, and how long they last.
+    pub fetched: Option<SystemTime>,
+    pub ttl: Duration,
+    pub is_unsaved: bool,
+    pub(super) warnings: Vec<String>,
+}
+
+pub enum Role {
+    Server {
+        include: Option<Vec<String>>,
+        exclude: Vec<String>,
+    },
+    /// Holds its place among the tenancy's routes.
+    Route(usize),
+    Commands,
+}
+
+pub struct Tool {
+    pub raw: Box<str>,
+    /// As its backend names it.
+    pub name: Box<str>,
+    pub read_only: bool,
+    pub access: Access,
+    schema: Option<Range<usize>>,
+    description: Option<Range<usize>>,
+    structure: OnceLock<Box<str>>,
+}
+
+/// A prompt, resource or template.
+#[derive(PartialEq)]
+pub struct Item {
+    pub key: Box<str>,
+    pub raw: Box<str>,
+}
+
+impl Tool {
+    fn parse(raw: Box<str>) -> Option<Tool> {
+        let definition = Object::parse(&raw)?;
+        let span = |key| definition.get(key).map(|value| json::span(&raw, value));
+        let (schema, description) = (span("inputSchema"), span("description"));
+        let name = definition.string("name").filter(|name| !name.is_empty())?.into();
+        let read_only = definition.object("annotations").is_some_and(|hints| hints.is_true("readOnlyHint"));
+        Some(Tool {
+            raw,
+            name,
+            read_only,
+            access: Access::Unreachable,
+            schema,
+            description,
+            structure: OnceLock::new(),
+        })
+    }
+
+    pub fn schema(&self) -> &str {
+        self.schema.clone().map_or("{}", |span| &self.raw[span])
+    }
+
+    pub fn description(&self) -> Cow<'_, str> {
+        self.description.clone().and_then(|span| json::string(&self.raw[span])).unwrap_or_default()
+    }
+
+    pub fn takes_same_arguments(&self, other: &Tool) -> bool {
+        self.schema() == other.schema() || self.structure() == other.structure()
+    }
+
+    fn structure(&self) -> &str {
+        self.structure.get_or_init(|| schema::structure(self.schema()).into())
+    }
+}
+
+impl Source {
+    pub fn new(name: &str, description: Option<String>, role: Role, backends: Range<usize>) -> Source {
+        Source {
+            name: name.into(),
+            description,
+            role,
+            lister: backends.start,
+            backends,
+            tools: Arc::default(),
+            items: Default::default(),
+            freshness: Default::default(),
+            has_catalog: false,
+            is_confirmed: false,
+            failure: None,
+            instructions: None,
+            fetched: None,
+            ttl: Duration::ZERO,
+            is_unsaved: false,
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn route(&self) -> Option<usize> {
+        match self.role {
+            Role::Route(route) => Some(route),
+            _ => None,
+        }
+    }
+
+    /// Only servers have anything but tools.
+    pub fn lists(&self) -> &'static [List] {
+        if matches!(self.role, Role::Server { .. }) { &List::ALL } else { &[List::Tools] }
+    }
+
+    pub fn is_fetching(&self, list: List) -> bool {
+        self.freshness[list as usize].is_fetching()
+    }
+
+    pub fn is_loading(&self) -> bool {
+        !self.has_catalog && self.failure.is_none() && self.is_fetching(List::Tools)
+    }
+
+    pub fn is_fetching_any(&self) -> bool {
+        self.freshness.iter().any(Freshness::is_fetching)
+    }
+
+    /// Why its tools may not all be known.
+    pub fn trouble(&self) -> Option<String> {
+        let down = self.failure.as_ref().map(|cause| format!("{} is down: {cause}", self.name));
+        down.or_else(|| {
+            self.is_loading().then(|| format!("{} is still loading; try again shortly.", self.name))
+        })
+    }
+
+    pub fn qualify(&self, bare: &str) -> String {
+        [&self.name, "__", bare].concat()
+    }
+
+    /// What follows this source's prefix in a name.
+    pub fn unqualify<'a>(&self, name: &'a str) -> Option<&'a str> {
+        name.strip_prefix(&self.name)?.strip_prefix("__")
+    }
+
+    /// The names that patterns are matched against.
+    pub fn names_of<'a>(&self, bare: &'a str) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+        [Some(self.qualify(bare).into()), self.route().map(|_| bare.into())].into_iter().flatten()
+    }
+
+    /// Whether a name, or its alias, starts with this source's prefix.
+    pub fn is_prefix_of(&self, name: &str) -> bool {
+        self.unqualify(name).is_some() || name.starts_with(&super::names::legal(&self.qualify("")))
+    }
+
+    pub(super) fn might_match(&self, pattern: &str) -> bool {
+        let (literal, prefix) = (pattern.split('*').next().unwrap_or_default(), self.qualify(""));
+        self.route().is_some() || literal.starts_with(&prefix) || prefix.starts_with(literal)
+    }
+
+    /// The place of a reachable tool.
+    pub fn position(&self, bare: &str) -> Option<usize> {
+        let position = self.tools.binary_search_by(|tool| (*tool.name).cmp(bare)).ok()?;
+        (self.tools[position].access != Access::Unreachable).then_some(position)
+    }
+
+    pub fn reachable_count(&self) -> usize {
+        self.tools.iter().filter(|tool| tool.access != Access::Unreachable).count()
+    }
+
+    pub(super) fn store_tools(
+        &mut self,
+        items: Vec<Box<str>>,
+        policy: &Policy,
+        checks_headers: bool,
+    ) -> bool {
+        let offered = items.len();
+        let mut tools: Vec<Tool> = items.into_iter().filter_map(Tool::parse).collect();
+        self.warnings.clear();
+        if tools.len() < offered {
+            self.warnings.push(format!(
+                "{}: skipped {} tool definitions that have no name",
+                self.name,
+                offered - tools.len()
+            ));
+        }
+        tools.sort_by(|a, b| a.name.cmp(&b.name));
+        tools.dedup_by(|a, b| a.name == b.name);
+        let mut invalid = Vec::new();
+        for tool in &mut tools {
+            (tool.access, tool.read_only) = policy::judge(policy, self, &tool.name, tool.read_only);
+            if checks_headers
+                && tool.access != Access::Unreachable
+                && let Err(reason) = headers::mirrored(tool.schema())
+            {
+                invalid.push(text::shorten(&format!("{} ({reason})", tool.name), 200).into_owned());
+                tool.access = Access::Unreachable;
+            }
+        }
+        if !invalid.is_empty() {
+            self.warnings.push(format!("{}: left out invalid tools: {}", self.name, text::list(invalid, 10)));
+        }
+        if let Role::Server { include, exclude } = &self.role {
+            for (key, patterns) in
+                [("includeTools", include.as_deref().unwrap_or_default()), ("excludeTools", exclude)]
+            {
+                let idle = patterns
+                    .iter()
+                    .filter(|pattern| !tools.iter().any(|tool| pattern::matches(pattern, &tool.name)));
+                let warn = |pattern| {
+                    format!(
+                        "{}: {key}: {pattern:?} matches no tool; write names without the server's prefix",
+                        self.name
+                    )
+                };
+                self.warnings.extend(idle.map(warn));
+            }
+        }
+        let is_same = self.has_catalog
+            && tools
+                .iter()
+                .map(|tool| (&tool.raw, tool.access))
+                .eq(self.tools.iter().map(|tool| (&tool.raw, tool.access)));
+        if !is_same {
+            self.tools = tools.into();
+        }
+        self.has_catalog = true;
+        !is_same
+    }
+
+    pub(super) fn store_items(&mut self, list: List, items: Vec<Box<str>>) -> bool {
+        let mut seen = std::collections::HashSet::new();
+        let parse = |raw: Box<str>| {
+            let item = Object::parse(&raw).filter(|item| item.string("name").is_some())?;
+            let key: Box<str> = item.string(list.key())?.into();
+            seen.insert(key.clone()).then_some(Item { key, raw })
+        };
+        let items: Arc<[Item]> = items.into_iter().filter_map(parse).collect();
+        std::mem::replace(&mut self.items[list as usize], items.clone()) != items
+    }
+}
