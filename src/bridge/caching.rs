@@ -1,0 +1,91 @@
+//! What a source keeps in the disk cache, and under which key.
+
+use std::time::Instant;
+
+use super::Bridge;
+use super::refresh::DAY;
+use crate::backend::Opening;
+use crate::catalog::Source;
+use crate::catalog::cache::{self, About};
+use crate::config::Endpoint;
+use crate::protocol::List;
+use crate::protocol::revision::Identity;
+
+impl Bridge {
+    /// Fixtures and commands have none: they are on the disk already.
+    fn cache_file(&self, source: &Source, client: &Identity) -> Option<String> {
+        let backends = &self.backends[source.backends.clone()];
+        self.cache
+            .as_ref()
+            .filter(|_| backends.iter().all(|backend| backend.is_child() || backend.is_http()))?;
+        let endpoints: Vec<_> = backends.iter().map(|backend| &backend.connection.endpoint).collect();
+        // A program's relative paths start from the bridge's own folder.
+        let runs_here = |endpoint: &&Endpoint| match endpoint {
+            Endpoint::Process(process) => process.program.cwd.is_none(),
+            Endpoint::Http(http) => http.headers_command.is_some(),
+            _ => false,
+        };
+        let folder = endpoints.iter().any(runs_here).then(|| std::env::current_dir().ok());
+        Some(cache::file_name((&self.settings.files, &source.name, folder), (endpoints, client)))
+    }
+
+    /// The servers' instructions that are known without waiting, as many as fit a model's context.
+    pub(super) fn cached_instructions(&self, client: &Identity) -> Option<String> {
+        const MOST_BYTES: usize = 8_000;
+        let mut all = String::new();
+        for source in self.catalog.sources.iter().filter(|source| source.route().is_none()) {
+            let cached = || self.cache.as_ref()?.peek(&self.cache_file(source, client)?)?.instructions;
+            if let Some(text) = source
+                .instructions
+                .clone()
+                .or_else(cached)
+                .filter(|text| all.len() + text.len() <= MOST_BYTES)
+            {
+                all += &format!("# {0} (its tools are named {0}__*)\n\n{1}\n\n", source.name, text.trim());
+            }
+        }
+        (!all.is_empty()).then(|| crate::secrets::mask(all.trim_end()).into_owned())
+    }
+
+    pub(super) fn load_from_cache(&mut self, number: usize, now: Instant) -> Option<()> {
+        let file = self.cache_file(&self.catalog.sources[number], &self.shared.client)?;
+        let (about, lists) = self.cache.as_ref()?.load(&file)?;
+        let source = &mut self.catalog.sources[number];
+        // One from the future is of unknown age.
+        let age = about.fetched.elapsed().unwrap_or(DAY);
+        let left = about.ttl.min(self.settings.tools_ttl).saturating_sub(age);
+        // After a day the handshake starts afresh, in case the backend has learnt a newer revision.
+        let opening = about.opening.as_deref().and_then(Opening::parse).filter(|_| age < DAY);
+        for backend in &mut self.backends[source.backends.clone()] {
+            backend.opening = opening.or(backend.opening);
+            backend.session.capabilities.clone_from(&about.capabilities);
+            backend.let_sleep(&mut self.shared);
+        }
+        let backend = &self.backends[source.lister];
+        source.freshness.iter_mut().for_each(|freshness| freshness.keep_until(now + left));
+        source.is_confirmed = !backend.is_child() && !left.is_zero();
+        (source.fetched, source.ttl, source.instructions) =
+            (Some(about.fetched), about.ttl, about.instructions);
+        for (list, items) in List::ALL.into_iter().zip(lists) {
+            self.catalog.store(number, list, items, backend.mirrors_headers());
+        }
+        Some(())
+    }
+
+    pub(super) fn save_to_cache(&mut self, number: usize) -> Option<()> {
+        std::mem::take(&mut self.catalog.sources[number].is_unsaved).then_some(())?;
+        let source = &self.catalog.sources[number];
+        let file = self.cache_file(source, &self.shared.client)?;
+        let backend = &mut self.backends[source.lister];
+        let about = About {
+            fetched: source.fetched?,
+            ttl: source.ttl,
+            opening: backend.opening.map(Opening::name),
+            capabilities: backend.session.capabilities.clone(),
+            instructions: source.instructions.clone(),
+        };
+        self.cache.as_mut()?.save(&file, about, source);
+        backend.let_sleep(&mut self.shared);
+        Some(())
+    }
+}

@@ -1,0 +1,187 @@
+//! The status tool, whose report `--status` and `check` print too.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::Bridge;
+use crate::backend::{Backend, Opening};
+use crate::bridge::dispatch::{Halt, Request};
+use crate::bridge::waiting::Reason;
+use crate::catalog::Source;
+use crate::config::{Endpoint, Org};
+use crate::protocol::List;
+use crate::secrets;
+use crate::tenant::{Tenants, Tokens};
+
+/// Long enough for a wrong command or a refused connection to show, right after the start.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    pub version: &'static str,
+    pub config_files: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gateway: Option<String>,
+    pub backends: Vec<BackendStatus>,
+    pub organizations: Vec<OrgStatus>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BackendStatus {
+    pub name: String,
+    pub kind: &'static str,
+    pub state: &'static str,
+    pub protocol: Option<&'static str>,
+    pub tools: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub organizations: Vec<String>,
+    /// How long the last listing took, with the start and the handshake.
+    pub list_ms: Option<u64>,
+    pub restarts: u32,
+    pub calls: u64,
+    pub errors: u64,
+    /// The mean of its calls.
+    pub latency_ms: Option<f64>,
+    pub last_error: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OrgStatus {
+    pub key: String,
+    pub name: Option<String>,
+    pub system: Option<String>,
+    pub state: &'static str,
+    pub current: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub login_command: Option<String>,
+}
+
+impl Bridge {
+    pub(super) fn status_tool(&mut self, request: &Request) -> Result<String, Halt> {
+        let until = self.startup_ends.map(|ends| ends - self.settings.startup_wait.saturating_sub(PATIENCE));
+        self.wait_for(request, Reason::Startup, self.loading(), until)?;
+        let report = serde_json::to_string(&self.status()).unwrap_or_default();
+        Ok(secrets::known().mask_json(report.into()).into_owned())
+    }
+
+    /// Not yet masked. Contacts nothing.
+    pub fn status(&self) -> Status {
+        let mut warnings = self.warnings();
+        if self.config_has_changed() {
+            warnings.push("the config has changed since it was read; restart the bridge to apply it".into());
+        }
+        Status {
+            version: env!("CARGO_PKG_VERSION"),
+            config_files: self.settings.files.iter().map(|file| file.display().to_string()).collect(),
+            gateway: self.tenants.as_ref().and_then(|tenants| tenants.settings.gateway.clone()),
+            backends: self.catalog.sources.iter().map(|source| self.backend_status(source)).collect(),
+            organizations: self.tenants.as_ref().map(organizations).unwrap_or_default(),
+            warnings,
+        }
+    }
+
+    pub fn config_warnings(&self) -> &[String] {
+        &self.settings.warnings
+    }
+
+    pub(super) fn warnings(&self) -> Vec<String> {
+        self.settings
+            .unusable
+            .iter()
+            .chain(&self.settings.warnings)
+            .cloned()
+            .chain(self.catalog_warnings())
+            .collect()
+    }
+
+    pub fn is_any_backend_down(&self) -> bool {
+        self.catalog.sources.iter().any(|source| source.failure.is_some())
+    }
+
+    pub(super) fn orgs_of(&self, source: &Source) -> impl Iterator<Item = &Org> {
+        self.tenants.iter().zip(source.route()).flat_map(|(tenants, route)| tenants.on_route(route))
+    }
+
+    fn backend_status(&self, source: &Source) -> BackendStatus {
+        let (backends, lister) = (&self.backends[source.backends.clone()], &self.backends[source.lister]);
+        let total = |count: fn(&Backend) -> u64| backends.iter().map(count).sum::<u64>();
+        let (calls, microseconds) = (
+            total(|backend| backend.health.calls),
+            total(|backend| backend.health.time_in_calls.as_micros() as u64),
+        );
+        BackendStatus {
+            name: source.name.clone(),
+            kind: match lister.connection.endpoint {
+                Endpoint::Process(_) => "process",
+                Endpoint::Http(_) if source.route().is_some() => "route",
+                Endpoint::Http(_) => "http",
+                Endpoint::Fixture(_) => "fixture",
+                Endpoint::Commands(_) => "commands",
+                Endpoint::Broken(_) => "invalid",
+            },
+            state: match source.has_catalog {
+                _ if source.failure.is_some() || lister.health.is_down => "down",
+                false if source.is_loading() => "loading",
+                false => "not started",
+                true if lister.is_asleep() => "asleep",
+                true => "ready",
+            },
+            protocol: match lister
+                .opening
+                .filter(|_| source.has_catalog && (lister.is_child() || lister.is_http()))
+            {
+                Some(Opening::Handshake { revision, .. }) => Some(revision.name()),
+                opening => opening.map(|_| "no handshake"),
+            },
+            tools: source.reachable_count(),
+            organizations: self.orgs_of(source).map(|org| org.key.clone()).collect(),
+            list_ms: source.freshness[List::Tools as usize].took.map(|took| took.as_millis() as u64),
+            restarts: backends.iter().map(|backend| backend.health.starts.saturating_sub(1)).sum(),
+            calls,
+            errors: total(|backend| backend.health.errors),
+            latency_ms: microseconds.checked_div(calls).map(|mean| mean as f64 / 1e3),
+            last_error: source
+                .failure
+                .clone()
+                .or_else(|| backends.iter().find_map(|backend| backend.health.last_error.clone())),
+        }
+    }
+}
+
+fn organizations(tenants: &Tenants) -> Vec<OrgStatus> {
+    let (settings, tokens) = (&tenants.settings, Tokens::new(&tenants.settings));
+    let current = tokens.current().ok().flatten();
+    let usable = |org: &Org| {
+        let cause = org.requires_login.then(|| tokens.of(org).err()).flatten();
+        OrgStatus {
+            key: org.key.clone(),
+            name: org.name.clone(),
+            system: Some(settings.routes[org.route].system.clone()),
+            state: match cause {
+                _ if !org.requires_login => "no login needed",
+                Some(_) => "not logged in",
+                None => "logged in",
+            },
+            current: current.as_ref() == Some(&org.key),
+            login_command: cause.is_some().then(|| tenants.login_command(org)),
+            cause,
+        }
+    };
+    let unusable = |(key, reason): &(String, String)| OrgStatus {
+        key: key.clone(),
+        name: None,
+        system: None,
+        state: "unavailable",
+        current: current.as_ref() == Some(key),
+        cause: Some(reason.clone()),
+        login_command: None,
+    };
+    settings.orgs.iter().map(usable).chain(settings.unavailable.iter().map(unusable)).collect()
+}

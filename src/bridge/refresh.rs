@@ -1,0 +1,162 @@
+//! Getting each source's lists from its backend, and keeping them fresh.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use super::Bridge;
+use crate::backend::{Listing, Setback};
+use crate::config::Endpoint;
+use crate::protocol::List;
+use crate::protocol::revision::Identity;
+
+/// A sleeping child is woken to be listed only when its catalog is this old.
+pub const DAY: Duration = Duration::from_secs(86_400);
+
+impl Bridge {
+    /// Starts on the backends, which are opened in the client's version and with its capabilities.
+    pub(super) fn introduce(&mut self, client: Identity) {
+        if self.startup_ends.is_none() {
+            self.listen_for_signals();
+        } else if client == self.shared.client {
+            return;
+        } else {
+            // The client probed in one era and then opened in the other.
+            self.backends.iter_mut().for_each(|backend| backend.forget(&mut self.shared));
+            self.follow_up();
+            self.catalog.sources.iter_mut().for_each(|source| source.failure = None);
+        }
+        self.shared.client = client;
+        let now = Instant::now();
+        self.startup_ends = Some(now + self.settings.startup_wait);
+        for number in 0..self.catalog.sources.len() {
+            let endpoint = &self.backends[self.catalog.sources[number].lister].connection.endpoint;
+            let is_eager = matches!(endpoint, Endpoint::Process(process) if process.eager);
+            if self.load_from_cache(number, now).is_none() || is_eager {
+                self.fetch_all(number, now);
+            } else {
+                self.refresh_stale([number]);
+            }
+        }
+    }
+
+    /// Does nothing if that list is being fetched already.
+    pub(super) fn fetch(&mut self, number: usize, list: List, now: Instant) {
+        let source = &mut self.catalog.sources[number];
+        if source.freshness[list as usize].begin(now) {
+            self.backends[source.lister].list(&mut self.shared, list);
+        }
+    }
+
+    pub(super) fn fetch_all(&mut self, number: usize, now: Instant) {
+        self.catalog.sources[number].lists().iter().for_each(|&list| self.fetch(number, list, now));
+    }
+
+    /// Starts background refreshes. They happen on use, not on a timer, so an idle bridge does nothing.
+    pub(super) fn refresh_stale(&mut self, sources: impl IntoIterator<Item = usize>) {
+        let now = Instant::now();
+        for number in sources {
+            let source = &self.catalog.sources[number];
+            if source.is_fetching(List::Tools) || !source.freshness[List::Tools as usize].is_stale(now) {
+                continue;
+            }
+            let is_recent =
+                source.fetched.is_some_and(|fetched| fetched.elapsed().is_ok_and(|age| age < DAY));
+            if !(is_recent && self.backends[source.lister].is_asleep()) {
+                self.fetch_all(number, now);
+            }
+        }
+    }
+
+    /// Refreshes for the sake of an unknown name, unless that was done a moment ago.
+    pub(super) fn force_refresh(&mut self, sources: &[usize]) {
+        let now = Instant::now();
+        for &number in sources {
+            if self.catalog.sources[number].freshness[List::Tools as usize].may_force(now) {
+                self.fetch_all(number, now);
+            }
+        }
+    }
+
+    pub(super) fn on_list_announced(&mut self, backend: usize, list: List) {
+        let source = &mut self.catalog.sources[self.source_of[backend]];
+        if source.lists().contains(&list) {
+            let freshness = &mut source.freshness[list as usize];
+            freshness.announce(Instant::now());
+            self.shared.alarm.set_if_any(freshness.due);
+        }
+    }
+
+    pub(super) fn fetch_what_is_due(&mut self, now: Instant) {
+        for number in 0..self.catalog.sources.len() {
+            for list in List::ALL {
+                let source = &mut self.catalog.sources[number];
+                let freshness = &mut source.freshness[list as usize];
+                if self.backends[source.lister].is_asleep() {
+                    freshness.due = None;
+                } else if !freshness.is_fetching() && self.shared.alarm.is_due(freshness.due, now) {
+                    self.fetch(number, list, now);
+                }
+            }
+        }
+    }
+
+    pub(super) fn on_listed(&mut self, backend: usize, list: List, listing: Result<Listing, Setback>) {
+        let number = self.source_of[backend];
+        let source = &mut self.catalog.sources[number];
+        match listing {
+            Ok(listing) => self.take_listing(number, listing),
+            // Another organization's headers may be let in.
+            Err(setback) if setback.key_refused && backend + 1 < source.backends.end => {
+                source.lister = backend + 1;
+                return self.backends[source.lister].list(&mut self.shared, list);
+            }
+            Err(setback) => {
+                let lister = &self.backends[backend];
+                // A server behind a VPN joins by itself. A refused key is not tried again unasked, lest it be locked.
+                let retry = lister.is_http() && !setback.key_refused && !source.has_catalog;
+                source.freshness[list as usize].fail(Instant::now(), retry);
+                source.lister = source.backends.start;
+                if list == List::Tools {
+                    source.failure = Some(setback.text);
+                    source.is_confirmed |= source.has_catalog && !lister.is_child();
+                }
+            }
+        }
+        let source = &self.catalog.sources[number];
+        self.shared.alarm.set_if_any(source.freshness[list as usize].due);
+        if !source.is_fetching_any() {
+            self.save_to_cache(number);
+        }
+        if list == List::Tools {
+            self.check_tool_list_soon();
+        }
+        self.end_waits_for(number, list);
+    }
+
+    fn take_listing(&mut self, number: usize, listing: Listing) {
+        let (list, lister) = (listing.list, self.catalog.sources[number].lister);
+        let changed =
+            self.catalog.store(number, list, listing.items, self.backends[lister].mirrors_headers());
+        let source = &mut self.catalog.sources[number];
+        let ttl = listing.ttl.unwrap_or(Duration::MAX).min(self.settings.tools_ttl);
+        source.is_unsaved |= changed || list == List::Tools;
+        source.freshness[list as usize].succeed(Instant::now(), ttl, changed);
+        if list != List::Tools {
+            return self.announce_items(list, changed);
+        }
+        (source.fetched, source.ttl, source.failure, source.is_confirmed) =
+            (Some(SystemTime::now()), ttl, None, true);
+        source.instructions.clone_from(&self.backends[lister].session.instructions);
+        // The other organizations on a route have not listed it, so they learn here how it is opened.
+        let opening = self.backends[lister].opening;
+        self.backends[source.backends.clone()]
+            .iter_mut()
+            .filter(|sibling| !sibling.is_ready())
+            .for_each(|sibling| sibling.opening = opening);
+    }
+
+    pub(super) fn on_stopped(&mut self, backend: usize) {
+        // The next child may be another version, with other tools.
+        self.catalog.sources[self.source_of[backend]].is_confirmed &= !self.backends[backend].is_child();
+        self.withdraw_questions(|question| question.is_asked_by(backend));
+    }
+}

@@ -1,0 +1,175 @@
+//! `list`, `search`, `describe` and `call`: the requests that a client would make, shown to a person.
+
+use std::io::Read;
+
+use serde::Serialize;
+
+use super::Failure;
+use super::output::{Output, complain, row};
+use crate::bridge::Bridge;
+use crate::protocol::json::{self, Object};
+use crate::protocol::message::{Kind, Message};
+use crate::protocol::result;
+use crate::search;
+
+#[derive(Serialize)]
+struct Cost {
+    name: String,
+    bytes: usize,
+    tokens: usize,
+    summary: String,
+}
+
+pub fn list(bridge: &mut Bridge, all: bool, output: &mut Output) -> Result<(), Failure> {
+    output.settle(bridge)?;
+    let (reply, reachable) = (output.request(bridge, "tools/list", "{}")?, bridge.reachable_definitions());
+    let (listed, reachable): (_, Vec<&str>) = (reply.body(), reachable.iter().map(String::as_str).collect());
+    let listed = listed.items("tools");
+    let shown = if all { &reachable } else { &listed };
+    let totals = |tools: &[&str]| {
+        (tools.iter().map(|raw| raw.len()).sum::<usize>(), tools.iter().map(|raw| tokens(raw)).sum::<usize>())
+    };
+    let costs = shown.iter().map(|raw| {
+        let tool = Object::parse(raw).unwrap_or_default();
+        let [name, description] = ["name", "description"].map(|key| tool.string(key).unwrap_or_default());
+        Cost {
+            summary: search::summary(&name, &description),
+            name: name.into_owned(),
+            bytes: raw.len(),
+            tokens: tokens(raw),
+        }
+    });
+    if output.is_json {
+        let (bytes, tokens) = totals(shown);
+        output.report(&serde_json::json!({"tools": costs.collect::<Vec<_>>(), "bytes": bytes, "tokens": tokens, "reachable": reachable.len()}))?;
+    } else {
+        let mut rows = vec![row([&"TOOL", &"BYTES", &"TOKENS", &"SUMMARY"])];
+        rows.extend(costs.map(|cost| row([&cost.name, &cost.bytes, &cost.tokens, &cost.summary])));
+        output.table(&rows, 1..3, true)?;
+        let [listed, reachable] = [&listed, &reachable].map(|tools| {
+            let (bytes, tokens) = totals(tools);
+            format!("{} tools, {bytes} bytes, about {tokens} tokens", tools.len())
+        });
+        output.text(&format!(
+            "\nListed:    {listed}\nReachable: {reachable}{}",
+            if all { "" } else { " (see list --all)" }
+        ))?;
+    }
+    // The log has said why.
+    Failure::unless(!bridge.is_any_backend_down())
+}
+
+/// A rough figure: JSON takes about 3.5 ASCII characters to a token, and other scripts one.
+fn tokens(raw: &str) -> usize {
+    raw.chars().map(|character| if character.is_ascii() { 2 } else { 7 }).sum::<usize>().div_ceil(7)
+}
+
+fn call_tool(
+    bridge: &mut Bridge,
+    tool: &str,
+    arguments: &str,
+    output: &mut Output,
+) -> Result<Message, Failure> {
+    let params = Object::new()
+        .with_string("name", tool)
+        .with("arguments", arguments)
+        .with("_meta", r#"{"progressToken":1}"#);
+    output.request(bridge, "tools/call", &params.to_json())
+}
+
+/// The texts that a core tool answers with.
+fn ask_core_tool(
+    bridge: &mut Bridge,
+    tool: &str,
+    arguments: &str,
+    output: &mut Output,
+) -> Result<Vec<String>, Failure> {
+    let reply = call_tool(bridge, tool, arguments, output)?;
+    let texts: Vec<String> =
+        reply.body().items("content").into_iter().filter_map(result::block_text).map(String::from).collect();
+    if reply.body().is_true("isError") { Err(Failure::Failed(texts.join("\n"))) } else { Ok(texts) }
+}
+
+pub fn search(bridge: &mut Bridge, arguments: &str, output: &mut Output) -> Result<(), Failure> {
+    output.settle(bridge)?;
+    let found = ask_core_tool(bridge, "search_tools", arguments, output)?.concat();
+    if output.is_json {
+        return output.text(&found);
+    }
+    let found = Object::parse(&found).unwrap_or_default();
+    let mut lines = Vec::new();
+    for hit in found.items("tools").into_iter().filter_map(Object::parse) {
+        let parameters: Vec<_> = hit.items("params").into_iter().filter_map(json::string).collect();
+        let [name, summary] = ["name", "summary"].map(|key| hit.string(key).unwrap_or_default());
+        lines.extend(
+            [format!("{name}({})", parameters.join(", ")), format!("    {summary}")]
+                .map(|line| crate::text::one_line(&line)),
+        );
+    }
+    lines.extend(found.string("note").map(String::from));
+    output.text(&lines.join("\n"))
+}
+
+pub fn describe(bridge: &mut Bridge, tool: &str, output: &mut Output) -> Result<(), Failure> {
+    let texts =
+        ask_core_tool(bridge, "describe_tool", &Object::new().with_string("name", tool).to_json(), output)?;
+    match texts.split_first() {
+        Some((definition, _)) if output.is_json => output.text(definition),
+        Some((definition, instructions)) => {
+            output.text(&[&[json::pretty(definition)], instructions].concat().join("\n\n"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The arguments of `call` as a raw object.
+pub fn read_arguments(given: Option<String>) -> Result<String, Failure> {
+    const MOST_BYTES: u64 = 1 << 30;
+    let text = match given.as_deref() {
+        Some("-") => std::io::read_to_string(std::io::stdin().take(MOST_BYTES)).map_err(|error| {
+            Failure::Usage(format!("cannot read the arguments from stdin: {error}; send them as UTF-8"))
+        })?,
+        given => given.unwrap_or("{}").into(),
+    };
+    let text = text.trim_start_matches('\u{feff}');
+    match serde_json::from_str::<Object>(text) {
+        Ok(_) => Ok(json::compact(text)),
+        Err(error) => Err(Failure::Usage(format!(
+            "the arguments are not a JSON object ({error}); write them like '{{\"id\":7}}', or pipe them in with -"
+        ))),
+    }
+}
+
+pub fn call(bridge: &mut Bridge, tool: &str, arguments: &str, output: &mut Output) -> Result<(), Failure> {
+    let reply = call_tool(bridge, tool, arguments, output)?;
+    let body = reply.body();
+    match reply.kind() {
+        Kind::Error if output.is_json => {
+            output.text(&Object::new().with("error", reply.raw_body()).to_json())?
+        }
+        Kind::Error => complain(&result::describe_error(&body)),
+        _ if output.is_json => output.text(reply.raw_body())?,
+        _ => {
+            let mut parts: Vec<_> = body
+                .items("content")
+                .into_iter()
+                .map(|block| result::block_text(block).unwrap_or_else(|| outline(block).into()))
+                .collect();
+            parts.extend(
+                body.get("structuredContent")
+                    .filter(|_| parts.is_empty())
+                    .map(|structured| json::pretty(structured).into()),
+            );
+            output.text(&parts.join("\n"))?;
+        }
+    }
+    Failure::unless(reply.kind() == Kind::Result && !body.is_true("isError"))
+}
+
+/// One line in place of content that a terminal cannot show.
+fn outline(block: &str) -> String {
+    let facts = ["/type", "/mimeType", "/uri", "/resource/uri"]
+        .into_iter()
+        .filter_map(|at| json::string(json::pointer(block, at)?));
+    format!("[{}, {} bytes; --json prints it whole]", facts.collect::<Vec<_>>().join(" "), block.len())
+}
