@@ -1,0 +1,16 @@
+//! Backends that misbehave, input past the limits, and what must not leak or linger.
+
+mod children;
+mod http;
+#[cfg(target_os = "linux")]
+mod limits;
+mod secrets;
+mod storm;
+#[cfg(unix)]
+mod survivors;
+
+/// A figure from the process's `status` file, such as `Threads` or `VmHWM` (in KiB). Only Linux has one.
+fn usage(pid: u32, figure: &str) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    status.lines().find_map(|line| line.strip_prefix(figure)?.split_whitespace().nth(1)?.parse().ok())
+}

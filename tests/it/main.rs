@@ -1,0 +1,23 @@
+//! The real binary, over real pipes and loopback sockets.
+
+mod cache;
+mod core_tools;
+mod failure;
+mod policy;
+mod protocol;
+mod serving;
+mod shell;
+mod tenants;
+
+mod prelude;
+mod world;
+
+#[path = "../mock"]
+mod mock {
+    pub mod server;
+    pub mod web;
+}
+#[path = "../../src/random.rs"]
+mod random;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,57 @@
+//! What is carried between a client and a backend, in each pairing of eras and over each transport.
+
+mod calls;
+mod lists;
+mod questions;
+mod resources;
+mod versions;
+
+use crate::prelude::*;
+
+const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
+
+/// The transports on which a backend can speak unasked.
+const STREAMING: [Wire; 3] = [Wire::Stdio, Wire::Stream, Wire::OldSse];
+const EVERY_WIRE: [Wire; 4] = [Wire::Stdio, Wire::Json, Wire::Stream, Wire::OldSse];
+
+/// A client, and one backend named `m`.
+struct Pair {
+    client: Client,
+    backend: Backend,
+    world: World,
+    modern_client: bool,
+    modern_backend: bool,
+}
+
+fn each_pairing(wires: &[Wire], script: &Value, test: impl Fn(&mut Pair)) {
+    for &wire in wires {
+        for (modern_client, modern_backend) in [(false, false), (false, true), (true, false), (true, true)] {
+            if wire == Wire::OldSse && modern_backend {
+                continue;
+            }
+            let [ours, theirs] =
+                [modern_client, modern_backend].map(|modern| if modern { MODERN } else { OLDER[0] });
+            println!("a {ours} client, and a {theirs} backend over {wire:?}");
+            let world = World::new();
+            let backend = world.backend("m", wire, merged(script.clone(), json!({"versions": [theirs]})));
+            let client = world.serve_as(ours, json!({"servers": {"m": backend.entry}}));
+            test(&mut Pair { client, backend, world, modern_client, modern_backend });
+        }
+    }
+}
+
+impl Pair {
+    /// A client of the older era hears of changes unasked, and has no subscription.
+    fn listen(&mut self, filter: Value) -> Option<u64> {
+        self.modern_client.then(|| {
+            let id = self.client.begin("subscriptions/listen", json!({"notifications": filter}));
+            let acknowledged = self.client.hears("notifications/subscriptions/acknowledged");
+            assert_eq!(acknowledged["params"], json!({"_meta": {SUBSCRIPTION: id}, "notifications": filter}));
+            id
+        })
+    }
+
+    fn act(&mut self, steps: Value) -> Value {
+        self.client.ok_json("m__act", json!({"do": steps}))
+    }
+}

@@ -1,0 +1,97 @@
+//! `snapshot`, `check --against` and `--record`.
+
+use super::*;
+
+#[test]
+fn a_snapshot_serves_the_same_tools_offline_and_is_the_same_each_time() {
+    let world = World::new();
+    let names = ["zeta", "a.b", "查询", "wipe"];
+    let (child, web) = (
+        world.child("child", json!({"tools": tools(&names)})),
+        world.backend("web", Wire::Stream, json!({})),
+    );
+    let servers = json!({"../Odd/name": child.with(json!({"excludeTools": ["zeta"]})), "config": web.entry, "CONFIG": web.entry});
+    let live = world.serve(json!({"servers": servers, "hideTools": ["*wipe"]})).tools();
+    world.run(&["snapshot", "saved"]).exits(0);
+    let (first, starts) = (world.dump("saved"), child.received("start").len());
+    assert_eq!(world.files("saved").len(), 4);
+    let mut offline = Client::open(&mut world.bare(&["saved/config.json"]));
+    assert_eq!(offline.tools(), live);
+    offline.refused("config__act", json!({}));
+    assert_eq!((child.received("start").len(), web.received("tools/call").len()), (starts, 0));
+
+    world.child("child", json!({"tools": tools(&names.into_iter().rev().collect::<Vec<_>>())}));
+    world.run(&["snapshot", "saved"]).exits(0);
+    assert_eq!(world.dump("saved"), first);
+}
+
+#[test]
+fn a_snapshot_destroys_nothing() {
+    let world = World::new();
+    shop(&world, json!({}));
+    for file in ["notes/todo.txt", "project/config.json"] {
+        world.write(file, r#"{"servers":{}}"#);
+        let folder = file.split('/').next().unwrap();
+        let before = world.dump(folder);
+        for arguments in [&["snapshot", folder][..], &["call", "shop__act", "--record", folder]] {
+            assert_ne!(world.run(arguments).code, 0);
+            assert_eq!(world.dump(folder), before);
+        }
+    }
+    world.run(&["snapshot", "saved"]).exits(0);
+    let before = world.dump("saved");
+    world.child("shop", json!({"on": {"start": [["exit", 1]]}}));
+    world.run(&["snapshot", "saved"]).exits(1);
+    assert_eq!(world.dump("saved"), before, "a backend that is down loses none of its saved tools");
+}
+
+#[test]
+fn check_against_shows_what_was_added_removed_or_changed() {
+    let world = World::new();
+    let offer = |words: &str, other: &str| {
+        world.child("m", json!({"tools": [merged(tool("reworded", &[]), json!({"description": words})), tool("steady", &[]), tool(other, &[])]}))
+    };
+    world.configure(json!({"servers": {"m": offer("Old words", "dropped").entry}}));
+    world.run(&["snapshot", "saved"]).exits(0);
+    world.run(&["check", "--against", "saved"]).exits(0);
+    offer("New words", "newcomer");
+    let run = world.run(&["check", "--against", "saved"]);
+    has(run.exits(1), &["newcomer", "dropped", "reworded", "Old words", "New words"]);
+    lacks(run.stdout, &["steady"]);
+    has(
+        parse(world.run(&["check", "--against", "saved", "--json"]).exits(1)),
+        &["newcomer", "dropped", "reworded"],
+    );
+    world.run(&["check", "--against", "no-such-folder"]).exits(2);
+}
+
+#[test]
+fn recorded_calls_replay_with_the_same_answers() {
+    let world = World::new();
+    let mock = shop(&world, json!({}));
+    // The call with fewer arguments comes first, and must not answer for the others.
+    let calls = [
+        json!({}),
+        json!({"id": 1}),
+        json!({"id": 1, "full": true}),
+        json!({"do": [["error", {"code": -1, "message": "no"}]]}),
+    ];
+    let play = |client: &mut Client| {
+        calls.each_ref().map(|arguments| {
+            client.request("tools/call", json!({"name": "shop__act", "arguments": arguments}))
+        })
+    };
+    let mut client = Client::open(world.bridge().args(["--record", "tape"]));
+    let answers = play(&mut client);
+    assert!(client.finish().success());
+    let call = ["call", "shop__get_order", r#"{"id":1917043659912705297}"#];
+    let printed = world.run(&[&call[..], &["--record", "tape"]].concat());
+    world.assert_private("tape");
+
+    let before = mock.journal();
+    assert_eq!(play(&mut Client::open(&mut world.bare(&["tape/config.json"]))), answers);
+    let replay = |call: &[&str]| Run::of(world.bare(&["--config", "tape/config.json"]).args(call), "");
+    assert_eq!(replay(&call).exits(0), printed.exits(0));
+    replay(&[call[0], call[1], r#"{"id":1917043659912705298}"#]).exits(1);
+    assert_eq!(mock.journal(), before);
+}
