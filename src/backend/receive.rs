@@ -103,9 +103,7 @@ impl Backend {
         let (body, list) = (reply.body(), listing.list);
         let next = match reply.kind() {
             Kind::Result => listing.add(&body),
-            _ if body.get("code") == Some(&METHOD_NOT_FOUND.to_string()) && listing.items.is_empty() => {
-                Ok(None)
-            }
+            _ if reply.is_error(METHOD_NOT_FOUND) && listing.items.is_empty() => Ok(None),
             _ => Err(format!("it refused {}: {}", list.method(), describe_error(&body))),
         };
         match next {
@@ -138,14 +136,17 @@ impl Backend {
             && !is_key_refusal(&failure)
         {
             let error = rpc_error(ticket, body);
-            let unknown_method = error
-                .as_ref()
-                .is_some_and(|error| error.body().get("code") == Some(&METHOD_NOT_FOUND.to_string()));
+            let unknown_method = error.as_ref().is_some_and(|error| error.is_error(METHOD_NOT_FOUND));
             let had_session = self.session.id.is_some() || request.sent != Some(self.epoch) || self.is_sse();
             let session_is_gone = !matches!(request.purpose, Purpose::Handshake)
                 && !self.session.is_modern()
-                && (*status == 404 && had_session && !unknown_method
-                    || *status == 400 && mentions(body, "session"));
+                && match status {
+                    404 => had_session && !unknown_method,
+                    400 => {
+                        (had_session || self.opening == Some(Opening::Direct)) && mentions(body, "session")
+                    }
+                    _ => false,
+                };
             let wants_handshake =
                 self.is_direct_list(ticket) && (400..500).contains(status) && *status != 429;
             if (session_is_gone || wants_handshake) && self.send_again_in_new_session(shared, ticket) {

@@ -69,6 +69,7 @@ impl Bridge {
         for (list, items) in List::ALL.into_iter().zip(lists) {
             self.catalog.store(number, list, items, backend.mirrors_headers());
         }
+        self.catalog.sources[number].has_items = about.has_items;
         Some(())
     }
 
@@ -80,6 +81,7 @@ impl Bridge {
         let about = About {
             fetched: source.fetched?,
             ttl: source.ttl,
+            has_items: source.has_items,
             opening: backend.opening.map(Opening::name),
             capabilities: backend.session.capabilities.clone(),
             instructions: source.instructions.clone(),

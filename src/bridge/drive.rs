@@ -91,6 +91,8 @@ impl Bridge {
         for (_, call) in std::mem::take(&mut self.forwarded) {
             self.audit_call(&call, 0, "interrupted");
         }
+        // A slow list of resources must not keep the tools from the cache.
+        (0..self.catalog.sources.len()).for_each(|source| _ = self.save_to_cache(source));
         let recorded = self.finish_recording();
         let mut ending =
             self.backends.iter_mut().map(|backend| usize::from(backend.end_session())).sum::<usize>();

@@ -116,8 +116,11 @@ impl Bridge {
                 source.freshness[list as usize].fail(Instant::now(), retry);
                 source.lister = source.backends.start;
                 if list == List::Tools {
-                    source.failure = Some(setback.text);
+                    let was_up = source.failure.replace(setback.text).is_none();
                     source.is_confirmed |= source.has_catalog && !lister.is_child();
+                    if was_up {
+                        self.check_tool_list_soon();
+                    }
                 }
             }
         }
@@ -126,9 +129,7 @@ impl Bridge {
         if !source.is_fetching_any() {
             self.save_to_cache(number);
         }
-        if list == List::Tools {
-            self.check_tool_list_soon();
-        }
+
         self.end_waits_for(number, list);
     }
 
@@ -143,8 +144,8 @@ impl Bridge {
         if list != List::Tools {
             return self.announce_items(list, changed);
         }
-        (source.fetched, source.ttl, source.failure, source.is_confirmed) =
-            (Some(SystemTime::now()), ttl, None, true);
+        let was_down = source.failure.take().is_some();
+        (source.fetched, source.ttl, source.is_confirmed) = (Some(SystemTime::now()), ttl, true);
         source.instructions.clone_from(&self.backends[lister].session.instructions);
         // The other organizations on a route have not listed it, so they learn here how it is opened.
         let opening = self.backends[lister].opening;
@@ -152,6 +153,9 @@ impl Bridge {
             .iter_mut()
             .filter(|sibling| !sibling.is_ready())
             .for_each(|sibling| sibling.opening = opening);
+        if changed || was_down {
+            self.check_tool_list_soon();
+        }
     }
 
     pub(super) fn on_stopped(&mut self, backend: usize) {

@@ -13,6 +13,7 @@ use crate::backend::Call;
 use crate::catalog::{Item, Source};
 use crate::protocol::List;
 use crate::protocol::json::{self, Object};
+use crate::protocol::message::{INVALID_PARAMS, RESOURCE_NOT_FOUND, Reply};
 use crate::{pattern, text};
 
 /// The URIs that tool results have linked to, which no list needs to hold, each with its sources.
@@ -31,22 +32,22 @@ impl Bridge {
     /// Sleeping ones answer from the cache.
     pub(super) fn list_items(&mut self, request: &Request, list: List) -> Step {
         let (now, sources) = (Instant::now(), 0..self.catalog.sources.len());
-        let awake: Vec<_> = sources
+        let is_worth_asking =
+            |source: &Source| self.backends[source.lister].is_ready() || !source.has_items[list as usize];
+        let asked: Vec<_> = sources
             .clone()
-            .filter(|&number| {
-                self.offers(number, list) && self.backends[self.catalog.sources[number].lister].is_ready()
-            })
+            .filter(|&number| self.offers(number, list) && is_worth_asking(&self.catalog.sources[number]))
             .collect();
         if request.waited.is_empty() {
             self.refresh_stale(sources);
-            awake.iter().for_each(|&number| self.fetch(number, list, now));
+            asked.iter().for_each(|&number| self.fetch(number, list, now));
         }
         self.await_items(request, &[list])?;
         if request.waited.is_empty() {
             self.wait_for(
                 request,
                 Reason::Refresh,
-                awake.iter().map(|&number| (number, list)),
+                asked.iter().map(|&number| (number, list)),
                 Some(now + self.settings.startup_wait),
             )?;
         }
@@ -92,7 +93,8 @@ impl Bridge {
 
     pub(super) fn await_location(&mut self, request: &Request, shown: &str) -> Result<(usize, String), Halt> {
         self.await_items(request, &[List::Resources, List::Templates])?;
-        Ok(self.locate(shown)?)
+        let code = if request.asker.is_modern { INVALID_PARAMS } else { RESOURCE_NOT_FOUND };
+        self.locate(shown).map_err(|text| Halt::Error(Reply::error(code, &text)))
     }
 
     /// The source of a URI or template, and the URI as that source knows it. The best evidence decides;

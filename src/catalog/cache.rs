@@ -34,6 +34,7 @@ pub struct Header {
 pub struct About {
     pub fetched: SystemTime,
     pub ttl: Duration,
+    pub has_items: [bool; 4],
     pub opening: Option<String>,
     pub capabilities: String,
     pub instructions: Option<String>,

@@ -25,6 +25,8 @@ pub struct Source {
     pub tools: Arc<[Tool]>,
     /// By `List`, in the backend's order. The place of tools is empty.
     pub items: [Arc<[Item]>; 4],
+    /// By `List`, whether `items` is the backend's word, and not just empty for want of an answer.
+    pub has_items: [bool; 4],
     pub freshness: [Freshness; 4],
     pub has_catalog: bool,
     /// Whether calls may rely on `tools`. Not so when they come from the disk, or from a child since ended.
@@ -112,6 +114,7 @@ impl Source {
             backends,
             tools: Arc::default(),
             items: Default::default(),
+            has_items: [false; 4],
             freshness: Default::default(),
             has_catalog: false,
             is_confirmed: false,
@@ -258,6 +261,7 @@ impl Source {
             seen.insert(key.clone()).then_some(Item { key, raw })
         };
         let items: Arc<[Item]> = items.into_iter().filter_map(parse).collect();
+        self.has_items[list as usize] = true;
         std::mem::replace(&mut self.items[list as usize], items.clone()) != items
     }
 }

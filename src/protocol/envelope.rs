@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::json::{self, Object};
-use super::message::{INVALID_PARAMS, Message, Reply};
+use super::message::{INVALID_PARAMS, Message, RESOURCE_NOT_FOUND, Reply};
 use super::revision::{IMPLEMENTATION, Identity, Revision};
 use super::{List, Severity, result};
 
@@ -98,9 +98,8 @@ pub fn relayed_result<'a>(message: &'a Message, method: &str, modern_client: boo
 
 /// A backend's error as the client takes it. 2026-07-28 forbids the old code for a missing resource.
 pub fn relayed_error(message: &Message, modern_client: bool) -> Cow<'_, str> {
-    let error = message.body();
-    match modern_client && error.get("code") == Some("-32002") {
-        true => error.with("code", INVALID_PARAMS.to_string()).to_json().into(),
+    match modern_client && message.is_error(RESOURCE_NOT_FOUND) {
+        true => message.body().with("code", INVALID_PARAMS.to_string()).to_json().into(),
         false => message.raw_body().into(),
     }
 }

@@ -200,10 +200,13 @@ pub fn same_id(a: &str, b: &str) -> bool {
     a == b || string(a).is_some_and(|a| Some(a) == string(b))
 }
 
-/// Whether two raw values are equal, whatever their escapes and key order.
+/// One spelling for all raw values that differ only in escapes, white space and key order. For comparing.
+pub fn canonical(raw: &str) -> String {
+    serde_json::from_str::<serde_json::Value>(raw).map_or_else(|_| compact(raw), |value| value.to_string())
+}
+
 pub fn equal(a: &str, b: &str) -> bool {
-    let value = |raw| serde_json::from_str::<serde_json::Value>(raw).ok();
-    a == b || value(a).is_some_and(|a| Some(a) == value(b))
+    a == b || canonical(a) == canonical(b)
 }
 
 /// A raw array of raw items.

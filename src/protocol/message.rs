@@ -14,6 +14,8 @@ pub const INVALID_REQUEST: i64 = -32600;
 pub const METHOD_NOT_FOUND: i64 = -32601;
 pub const INVALID_PARAMS: i64 = -32602;
 pub const INTERNAL_ERROR: i64 = -32603;
+/// Before 2026-07-28.
+pub const RESOURCE_NOT_FOUND: i64 = -32002;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Kind {
@@ -131,6 +133,10 @@ impl Message {
     pub fn body(&self) -> Object<'_> {
         let borrow = |span: &Range<usize>| Cow::Borrowed(&self.text[span.clone()]);
         Object { members: self.body.iter().map(|(key, value)| (borrow(key), borrow(value))).collect() }
+    }
+
+    pub fn is_error(&self, code: i64) -> bool {
+        self.kind == Kind::Error && self.body().get("code").is_some_and(|raw| raw.parse() == Ok(code))
     }
 
     /// The same as `body`, byte for byte as it came.

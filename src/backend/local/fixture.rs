@@ -17,6 +17,7 @@ pub struct Fixture {
 }
 
 struct Canned {
+    /// In canonical form.
     arguments: String,
     org: Option<String>,
     /// Matches only a call with no further arguments.
@@ -73,18 +74,23 @@ impl Fixture {
     }
 
     fn call(&mut self, params: &Object, org: Option<&str>) -> (Reply<'static>, Duration) {
-        let (tool, arguments) =
-            (params.string("name").unwrap_or_default(), params.object("arguments").unwrap_or_default());
+        let tool = params.string("name").unwrap_or_default();
+        // A recording holds the mask where a secret was.
+        let raw = params.get("arguments").unwrap_or("{}");
+        let masked = secrets::known().mask_json(raw.into());
+        let forms = [json::canonical(raw), json::canonical(&masked)];
         let mut entries = self.calls.get_mut(&*tool).into_iter().flatten();
-        if let Some(canned) = entries.find(|canned| canned.matches(&arguments, org)) {
+        if let Some(canned) =
+            entries.find(|canned| canned.is_open_to(org) && forms.iter().any(|form| canned.matches(form)))
+        {
             canned.used = true;
             return (canned.reply.clone(), canned.delay);
         }
-        let arguments = secrets::mask(&arguments.to_json()).into_owned();
+
         let text = format!(
             "Fixture {} has no canned call for {tool} with the arguments {}. Add one to its \"calls\".",
             self.file,
-            text::shorten(&arguments, 2_000)
+            text::shorten(&masked, 2_000)
         );
         (Reply::Result(result::error(&text).into()), Duration::ZERO)
     }
@@ -110,7 +116,7 @@ impl Canned {
         };
         let delay = entry.get("delayMs").unwrap_or("0").parse::<u32>();
         let canned = Canned {
-            arguments: arguments.ok_or(r#"has "arguments" that are not an object"#)?.into(),
+            arguments: json::canonical(arguments.ok_or(r#"has "arguments" that are not an object"#)?),
             org: entry.string("org").map(String::from),
             exact: entry.is_true("exact"),
             once: entry.is_true("once"),
@@ -121,16 +127,15 @@ impl Canned {
         Ok((entry.string("tool").ok_or(r#"needs a "tool" name"#)?.into(), canned))
     }
 
-    fn matches(&self, given: &Object, org: Option<&str>) -> bool {
-        if self.once && self.used || self.org.is_some() && self.org.as_deref() != org {
-            return false;
+    fn is_open_to(&self, org: Option<&str>) -> bool {
+        !(self.once && self.used) && self.org.as_deref().is_none_or(|own| Some(own) == org)
+    }
+
+    fn matches(&self, given: &str) -> bool {
+        if self.exact {
+            return self.arguments == given;
         }
-        let wanted = Object::parse(&self.arguments).unwrap_or_default();
-        // A recording holds the mask where a secret was.
-        let same = |wanted, given: &str| {
-            json::equal(wanted, given) || wanted == secrets::known().mask_json(given.into())
-        };
-        wanted.iter().all(|(key, value)| given.get(&key).is_some_and(|given| same(value, given)))
-            && (!self.exact || given.iter().all(|(key, _)| wanted.get(&key).is_some()))
+        let [wanted, given] = [&*self.arguments, given].map(|raw| Object::parse(raw).unwrap_or_default());
+        wanted.iter().all(|(key, value)| given.get(&key) == Some(value))
     }
 }

@@ -51,9 +51,7 @@ impl Bridge {
             let change = match (before.get(tool), after.get(tool)) {
                 (None, _) => "added",
                 (_, None) => "removed",
-                (Some(old), Some(new))
-                    if json::equal(old, new) || json::compact(old) == json::compact(new) =>
-                {
+                (Some(old), Some(new)) if json::equal(old, new) => {
                     return None;
                 }
                 (Some(old), Some(new)) => {

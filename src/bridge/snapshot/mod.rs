@@ -40,14 +40,8 @@ struct Recorded {
 
 impl Recorded {
     fn new(raw: String, is_from_this_run: bool) -> Recorded {
-        let part = |key| {
-            json::pointer(&raw, key).and_then(|part| serde_json::from_str::<serde_json::Value>(part).ok())
-        };
-        Recorded {
-            question: serde_json::json!(["/tool", "/org", "/arguments"].map(part)).to_string(),
-            raw,
-            is_from_this_run,
-        }
+        let part = |key| json::canonical(json::pointer(&raw, key).unwrap_or_default());
+        Recorded { question: ["/tool", "/org", "/arguments"].map(part).join(" "), raw, is_from_this_run }
     }
 }
 
