@@ -107,7 +107,8 @@ impl Builder {
         self.add_text(vocabulary, Field::Body, rest);
         self.add_list(vocabulary, Field::Param, document.params.iter().map(|param| &**param));
         self.add_list(vocabulary, Field::Keyword, document.keywords.iter().copied());
-        for &word in system {
+        // A document with no words only holds a position, and must not make its system a known word.
+        for &word in if self.seen.is_empty() { &[] } else { system } {
             let (place, _) = self.count(vocabulary, Field::System, word, Shape::Spaced);
             self.terms[place].share += SYSTEM_SHARE;
         }

@@ -212,6 +212,12 @@ fn a_task_prefers_the_system_that_matches_as_a_whole() {
 }
 
 #[test]
+fn an_empty_document_does_not_reveal_its_system() {
+    let found = Catalog::new(&[("payroll", &[""])]).run("payroll payrol", false);
+    assert!(found.hits.is_empty() && found.corrections.is_empty());
+}
+
+#[test]
 fn a_reset_group_leaves_nothing_behind() {
     let mut catalog = Catalog::new(&[("a", &["list_giraffes"]), ("b", &["list_penguins"])]);
     assert_eq!(catalog.run("girafes", false).corrections.len(), 1);
