@@ -84,7 +84,7 @@ enum Target {
 pub struct Place {
     target: Target,
     /// Without its query, which may hold a secret.
-    pub path: Option<String>,
+    path: Option<String>,
 }
 
 impl Place {

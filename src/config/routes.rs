@@ -111,8 +111,8 @@ pub fn resolve(top: &Section, gateway: &Gateway, paths: Option<&[String]>, namin
             continue;
         }
         let route = *route_of.entry(index).or_insert_with(|| {
-            let (system, path) = (systems[index].clone(), draft.place.path.clone());
-            routing.routes.push(Route { system, path, connections: Vec::new(), shared: draft.members > 1 });
+            let system = systems[index].clone();
+            routing.routes.push(Route { system, connections: Vec::new(), shared: draft.members > 1 });
             routing.routes.len() - 1
         });
         let connection = *connection_of.entry((route, credentials(&connection))).or_insert_with(|| {

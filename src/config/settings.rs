@@ -191,7 +191,6 @@ pub struct Tenancy {
 pub struct Route {
     /// The prefix of its tools. Unique among routes and servers.
     pub system: String,
-    pub path: Option<String>,
     /// One for each distinct set of headers, in the order of their first organizations.
     pub connections: Vec<Connection>,
     /// Whether the config puts several organizations here, counting those that are not usable.
