@@ -47,7 +47,7 @@ pub fn read_text(path: &Path, largest_mib: u64) -> Result<String, ReadError> {
     let name = path.display();
     let failed = |error: io::Error| match error.kind() {
         io::ErrorKind::NotFound => {
-            ReadError { missing: true, text: format!("{name} does not exist; create it or correct the path") }
+            ReadError { missing: true, text: format!("{name} does not exist; check the path") }
         }
         _ => refusal(format!("{name} cannot be read: {error}; check the path and its permissions")),
     };

@@ -61,7 +61,7 @@ pub fn headers(object: &Value, own: Option<&Variables>) -> Result<Headers, Strin
         if HeaderName::try_from(&name).is_err() {
             return Err(object.problem("has a name that HTTP does not allow; write \"Name\": \"value\""));
         }
-        let text = header_value(&value, value.scalar(own)?)?;
+        let text = header_value(&value, &name, value.scalar(own)?)?;
         context.secrets.note_named(&name, &text);
         let key = name.to_ascii_lowercase();
         if key.starts_with("mcp-param-") || PROTOCOL_HEADERS.split(' ').any(|reserved| reserved == key) {
@@ -73,9 +73,14 @@ pub fn headers(object: &Value, own: Option<&Variables>) -> Result<Headers, Strin
     Ok(headers)
 }
 
-pub fn header_value(value: &Value, text: String) -> Result<String, String> {
+pub fn header_value(value: &Value, name: &str, text: String) -> Result<String, String> {
+    // The HTTP client reads these two itself; other headers may carry UTF-8.
+    let ascii_only = ["authorization", "host"].iter().any(|read| read.eq_ignore_ascii_case(name));
     match text.trim() {
         text if text.contains(text::is_control) => Err(value.problem("must not hold control characters")),
+        text if ascii_only && !text.is_ascii() => {
+            Err(value.must_be("ASCII; replace any sample text with the real value"))
+        }
         text => Ok(text.to_owned()),
     }
 }

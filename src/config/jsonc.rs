@@ -36,6 +36,11 @@ pub fn compact(text: &str) -> Result<String, SyntaxError> {
         _ if compact.is_empty() => "it is empty",
         _ if error.is_eof() => "it ends too early",
         _ if text.as_bytes()[offset..].starts_with(b"/*") => "a comment is never closed",
+        _ if text.as_bytes().get(offset).is_some_and(|byte| !byte.is_ascii())
+            && !message.starts_with("invalid") =>
+        {
+            "a curly quote, full-width sign or special space stands outside a string"
+        }
         "invalid escape" => "a backslash in a string must be doubled",
         _ if in_string => "a string is not closed, or holds a tab",
         cause => cause,

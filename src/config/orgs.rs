@@ -178,9 +178,9 @@ pub fn org(key: &str, section: &Section) -> Result<Org, String> {
 }
 
 fn tenant_id(value: &Value) -> Result<String, String> {
-    match value.raw.trim_start_matches('-') {
-        digits if digits.bytes().all(|byte| byte.is_ascii_digit()) => Ok(value.raw.clone()),
-        raw if raw.starts_with('"') => Ok(json::quote(&value.text()?)),
+    match value.digits() {
+        Some(digits) => Ok(digits.to_owned()),
+        None if value.raw.starts_with('"') => Ok(json::quote(&value.text()?)),
         _ => Err(value.must_be("a whole number or a string")),
     }
 }

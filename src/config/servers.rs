@@ -149,7 +149,7 @@ fn bearer_token(auth: &Value, launch: &Launch) -> Result<Option<String>, String>
     let section = Section::of(auth)?;
     match (section.strict("type", Value::text)?.as_deref(), section.get(&["token"])?) {
         (Some("none"), _) => Ok(None),
-        (Some("bearer"), Some(token)) => http::header_value(token, token.text_with(Some(&launch.own))?).map(Some),
+        (Some("bearer"), Some(token)) => http::header_value(token, "Authorization", token.text_with(Some(&launch.own))?).map(Some),
         _ => Err(auth.problem(
             "must have the `type` bearer and a `token`: the bridge logs nobody in; for OAuth, write `headersCommand`",
         )),

@@ -101,9 +101,9 @@ fn pointer(value: &Value) -> Result<String, String> {
 }
 
 fn code(value: &Value) -> Result<String, String> {
-    match value.raw.parse::<i64>() {
-        Ok(number) => Ok(number.to_string()),
-        Err(_) => value.text().map_err(|_| value.must_be("a whole number or a string")),
+    match value.digits() {
+        Some(digits) => Ok(digits.to_owned()),
+        None => value.text().map_err(|_| value.must_be("a whole number or a string")),
     }
 }
 

@@ -103,6 +103,12 @@ impl<'a> Value<'a> {
             .ok_or_else(|| self.must_be(&format!("a whole number from {} to {}", range.start(), range.end())))
     }
 
+    /// The digits of a whole number. A spreadsheet's `7.0` counts while a float can hold it exactly.
+    pub fn digits(&self) -> Option<&str> {
+        let whole = self.raw.strip_suffix(".0").filter(|whole| whole.len() <= 15).unwrap_or(&self.raw);
+        whole.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit()).then_some(whole)
+    }
+
     pub fn count(&self, least: u32, most: u32) -> Result<usize, String> {
         Ok(self.whole_number(least.into()..=most.into())? as usize)
     }

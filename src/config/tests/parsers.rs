@@ -65,6 +65,7 @@ fn an_error_points_into_the_text_as_written() {
         ("/* 注 */ {\n \"a\": 1 // x\n ^\"b\": 2}", "expected `,` or `}`"),
         ("[1/**/^2]", "expected `,` or `]`"),
         ("[^,]", "expected value"),
+        ("[1^，2]", "a curly quote, full-width sign or special space stands outside a string"),
         ("[1,^,2]", "expected value"),
         ("{ ^a: 1 }", "key must be a string"),
         ("[ \"C:\\^Users\" ]", "a backslash in a string must be doubled"),

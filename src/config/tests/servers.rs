@@ -112,6 +112,7 @@ fn a_malformed_entry_stays_as_broken() {
         (r#""url":"http://h","headers":{"A":"b\r\nC: d"}"#, "control characters"),
         (r#""url":"http://h","headers":{"A b":"c"}"#, "HTTP does not allow"),
         (r#""url":"http://h","headers":{"Key":"1","key":"2"}"#, "given twice"),
+        (r#""url":"http://h","headers":{"Authorization":"Bearer <密钥>"}"#, "must be ASCII"),
         (r#""url":"http://h","header":{}"#, "did you mean `headers`?"),
     ] {
         world.server(members).assert_broken("s", words);

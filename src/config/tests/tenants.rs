@@ -92,6 +92,7 @@ fn a_malformed_organization_is_disabled_alone() {
         r#""path":"/x","headers":"Key: k""#,
         r#""path":"/x","orgId":null"#,
         r#""path":"/x","orgId":7.5"#,
+        r#""path":"/x","orgId":1917043659912705280.0"#,
         r#""path":"/x","orgId":"""#,
         r#""path":"/x","orgId":1,"orgId":2"#,
         r#""path":"/x","org_id":1"#,
@@ -208,7 +209,7 @@ fn customisations_and_their_defaults() {
         );
     }
     let own = r#""systemName":"PLM","tenantLabel":"site","credentialField":"jwt","tenantIdField":"siteId","codeField":"rc",
-        "invalidCodes":[-1,"A02"],"invalidCodeReasons":{"-1":"gone"},"loginCommand":"plm-login",
+        "invalidCodes":[-1.0,"A02"],"invalidCodeReasons":{"-1":"gone"},"loginCommand":"plm-login",
         "tokenPointer":"/{key}","currentOrgPointer":"/last","#;
     let tenancy = tenancy(&world, own, THREE);
     assert_eq!(customs(&tenancy), "PLM site jwt siteId jwt+siteId rc -1+A02 plm-login /{key} /last");
