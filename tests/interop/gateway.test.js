@@ -25,6 +25,7 @@ async function startGateway(scene) {
   const config = `
     daemon off;
     master_process off;
+    user root;
     pid nginx.pid;
     events {}
     http {

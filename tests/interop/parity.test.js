@@ -202,8 +202,8 @@ for (const [transport, open] of Object.entries(DIRECT)) {
     });
 
     await t.test("instructions reach the describe tool", async () => {
-      const described = JSON.parse(textOf(await call(bridged.client, "describe_tool", { name: "all__echo" })));
-      assert.equal(described.instructions, direct.client.getInstructions());
+      const described = textOf(await call(bridged.client, "describe_tool", { name: "all__echo" }));
+      assert.ok(described.includes(direct.client.getInstructions()));
     });
 
     await t.test("a cancellation reaches the server under its own id, and spares the other call", async () => {

@@ -46,8 +46,8 @@ for (const toolMode of ["flat", "layered"]) {
       for (const server of Object.keys(servers)) {
         for (const tool of offered(server)) {
           const name = `${server}__${tool.name}`;
-          const described = JSON.parse(textOf(await call(client, "describe_tool", { name })));
-          assert.partialDeepStrictEqual(described, { ...tool, name });
+          const { content } = await call(client, "describe_tool", { name });
+          assert.deepEqual(JSON.parse(content[0].text), { ...tool, name });
         }
       }
     });

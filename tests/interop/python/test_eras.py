@@ -1,7 +1,5 @@
 """The official Python SDK as client and as backend, in each pairing of eras."""
 
-import json
-
 import anyio
 import pytest
 from mcp import MCPError, types
@@ -57,7 +55,7 @@ async def test_a_tool_error_is_passed_on(pairing):
 
 async def test_instructions_reach_the_describe_tool(pairing):
     described = await pairing.client.call_tool("describe_tool", {"name": "plant__stock"})
-    assert json.loads(described.content[0].text)["instructions"] == "Ask before you stop a line."
+    assert "Ask before you stop a line." in described.content[-1].text
 
 
 async def test_progress_and_logs(pairing):

@@ -42,7 +42,7 @@ function tapHttp() {
     const options = { method: incoming.method, headers: incoming.headers, agent: false };
     const forwarded = request(new URL(incoming.url, target), options, (reply) => {
       if (reply.headers["content-type"]?.startsWith("text/event-stream")) {
-        eachPiece(reply, /\r?\n\r?\n/, (event) => note("server", /^data: ?(\{.*)/m.exec(event)?.[1]));
+        eachPiece(reply, /\r?\n\r?\n/, (event) => note("server", /^data: ?(\{[^\r\n]*)/m.exec(event)?.[1]));
       } else {
         const chunks = [];
         reply.on("data", (chunk) => chunks.push(chunk));

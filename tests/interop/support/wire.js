@@ -11,6 +11,7 @@ export const DATA = process.env.MCP_BRIDGE_TEST_DATA;
 export const NEEDS_DATA = { skip: !DATA && "MCP_BRIDGE_TEST_DATA is not set" };
 export const STATELESS = "2026-07-28";
 export const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
+const OLDEST_SCHEMA = "2025-06-18";
 
 class Revision {
   static #loaded = {};
@@ -24,6 +25,9 @@ class Revision {
     const schema = JSON.parse(readFileSync(join(DATA, "schema", `${version}.json`)));
     this.section = schema.$defs ? "$defs" : "definitions";
     this.types = schema[this.section];
+    // The published JSON says "integer" where the normative TypeScript says "number".
+    const answer = this.types.ElicitResult.properties.content.additionalProperties;
+    (answer.anyOf?.at(-1) ?? answer).type.push("number");
     this.ajv = addFormats(new (schema.$defs ? Draft2020 : Draft7)({ strict: false })).addSchema(schema, "mcp");
   }
 
@@ -42,7 +46,9 @@ class Revision {
 }
 
 function checkMessage(message, request, role, version) {
-  const revision = Revision.of(version);
+  // Older revisions occur only as offers that a server refuses.
+  const isOlderOffer = message.method === "initialize" && version < OLDEST_SCHEMA;
+  const revision = Revision.of(isOlderOffer ? OLDEST_SCHEMA : version);
   const [own, other] = role === "server" ? ["Server", "Client"] : ["Client", "Server"];
   revision.check("JSONRPCMessage", message);
   if (message.method) {
@@ -67,7 +73,7 @@ export function readTranscript(file) {
 export function checkTranscript(entries, role) {
   const waiting = new Map();
   // A gateway route is asked without a handshake, so no revision is named.
-  let version = "2025-06-18";
+  let version = OLDEST_SCHEMA;
   let checked = 0;
   for (const { from, text } of entries) {
     if (from !== role && !text.startsWith("{")) continue;
