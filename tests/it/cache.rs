@@ -213,3 +213,31 @@ fn only_an_idle_timeout_stops_a_child_that_has_served() {
     assert_eq!(client.health("idle")["errors"], 0);
     assert_eq!((starts(&kept), kept.received("end").len()), (1, 0));
 }
+
+#[test]
+fn a_sleeping_child_wakes_for_a_resource_or_a_prompt() {
+    let world = World::new();
+    let mock =
+        world.child("m", json!({"prompts": [{"name": "p"}], "resources": [{"name": "r", "uri": "r://r"}]}));
+    for _ in 0..2 {
+        for (method, params) in
+            [("resources/read", json!({"uri": "r://r"})), ("prompts/get", json!({"name": "m__p"}))]
+        {
+            let mut client = world.serve(json!({"servers": {"m": mock.entry}}));
+            client.result(method, params);
+            client.finish();
+        }
+    }
+    assert_eq!(starts(&mock), 4);
+}
+
+#[test]
+fn a_child_that_has_changed_era_since_it_was_cached_still_works() {
+    for (before, after) in [(OLDER[0], MODERN), (MODERN, OLDER[3])] {
+        let world = World::new();
+        let config = json!({"servers": {"m": world.child("m", json!({"versions": [before]})).entry}});
+        visit(&world, &config);
+        world.child("m", json!({"versions": [after]}));
+        world.serve(config).ok("m__act", json!({}));
+    }
+}

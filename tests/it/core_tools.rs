@@ -191,13 +191,12 @@ fn a_long_result_is_cut_and_read_back_without_a_second_run() {
     let long = format!("{}needle{}", "界".repeat(1200), "尾".repeat(100));
     let cut = client.ok("m__act", json!({"do": [["result", text_result(&long).to_string()]]}));
     assert_eq!(cut.matches('界').count(), 500);
-    let next = |text: &str| parse(&text[text.rfind('{').unwrap()..=text.rfind('}').unwrap()]);
     has(&cut, &["read_result"]);
-    let second = client.ok("read_result", next(&cut));
-    let third = client.ok("read_result", next(&second));
+    let second = client.ok("read_result", continuation(&cut));
+    let third = client.ok("read_result", continuation(&second));
     assert_eq!([&second, &third].map(|page| page.matches('界').count()), [500, 200]);
     assert_eq!(third.matches('尾').count(), 100);
-    has(client.ok("read_result", json!({"id": next(&cut)["id"], "find": "needle"})), &["界needle尾"]);
+    has(client.ok("read_result", json!({"id": continuation(&cut)["id"], "find": "needle"})), &["界needle尾"]);
     client.refused("read_result", json!({"id": "no-such-result"}));
     assert_eq!(mock.received("tools/call").len(), 2);
 

@@ -104,7 +104,7 @@ impl Client {
         loop {
             assert!(self.read_line(&mut line), "no reply to {params}");
             let line = String::from_utf8(line.clone()).unwrap();
-            if parse(&line)["id"] == "raw" {
+            if line.contains(r#""id":"raw""#) {
                 return line;
             }
         }
@@ -185,6 +185,11 @@ pub fn text_result(text: &str) -> Value {
 /// All text blocks of a result.
 pub fn text(result: &Value) -> String {
     column(items(&result["content"]), "text").join("\n")
+}
+
+/// The arguments for `read_result` that a cut text ends with.
+pub fn continuation(text: &str) -> Value {
+    parse(&text[text.rfind('{').unwrap()..=text.rfind('}').unwrap()])
 }
 
 pub fn column(rows: &[Value], key: &str) -> Vec<String> {

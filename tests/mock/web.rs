@@ -23,18 +23,19 @@ pub enum Wire {
 pub struct Web {
     pub mock: Arc<Mock>,
     wire: Wire,
-    /// Only the newest session is known.
-    session: AtomicU64,
+    last_session: AtomicU64,
+    last_forgotten: AtomicU64,
     old_stream: Mutex<Option<mpsc::Sender<String>>>,
 }
 
 impl Web {
     pub fn new(mock: Mock, wire: Wire) -> Web {
-        Web { mock: Arc::new(mock), wire, session: AtomicU64::new(0), old_stream: Mutex::new(None) }
+        let (last_session, last_forgotten, old_stream) = Default::default();
+        Web { mock: Arc::new(mock), wire, last_session, last_forgotten, old_stream }
     }
 
     pub fn forget_session(&self) {
-        self.session.fetch_add(1, Ordering::SeqCst);
+        self.last_forgotten.store(self.last_session.load(Ordering::SeqCst), Ordering::SeqCst);
         self.mock.listeners.lock().unwrap().clear();
         *self.old_stream.lock().unwrap() = None;
     }
@@ -88,12 +89,14 @@ impl Web {
 
     fn admits(&self, request: &Request, message: &Value, response: &mut Response) -> bool {
         if message["method"] == "initialize" {
-            let session = self.session.fetch_add(1, Ordering::SeqCst) + 1;
+            let session = self.last_session.fetch_add(1, Ordering::SeqCst) + 1;
             response.header("Mcp-Session-Id", &session.to_string());
             return true;
         }
         match request.header("mcp-session-id") {
-            Some(session) if session == self.session.load(Ordering::SeqCst).to_string() => return true,
+            Some(session) if session.parse::<u64>().unwrap() > self.last_forgotten.load(Ordering::SeqCst) => {
+                return true;
+            }
             Some(_) if self.mock.setting("forgottenStatus") != 400 => response.status(404),
             _ => refuse(response, 400, -32000, "Bad Request: No valid session ID provided"),
         }

@@ -174,3 +174,30 @@ fn a_backend_that_was_down_joins_later() {
     client.awaits_tool("web__act");
     client.ok("web__act", json!({}));
 }
+
+#[test]
+fn a_server_that_changes_era_while_in_use_is_opened_anew() {
+    for (before, after) in [(MODERN, OLDER[1]), (OLDER[0], MODERN), (OLDER[0], OLDER[2])] {
+        let world = World::new();
+        let mock = world.backend("m", Wire::Json, json!({"versions": [before]}));
+        let mut client = world.serve(json!({"servers": {"m": mock.entry}}));
+        client.ok("m__act", json!({}));
+        mock.set("versions", json!([after]));
+        client.ok("m__act", json!({}));
+        assert_eq!(client.health("m")["protocol"], after);
+    }
+}
+
+#[test]
+fn a_server_that_never_answers_times_out_and_holds_up_no_exit() {
+    let (world, server) = (
+        World::new(),
+        Server::start(|_, response| {
+            while response.stream(": thinking\n") {
+                thread::sleep(Duration::from_millis(20));
+            }
+        }),
+    );
+    has(serve(&world, &server, json!({"listTimeoutMs": 100})).last_error("web"), &["listTimeoutMs"]);
+    assert!(serve(&world, &server, json!({"listTimeoutMs": 600_000})).finish().success());
+}

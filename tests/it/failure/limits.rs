@@ -98,9 +98,10 @@ fn cut_results_are_kept_in_bounded_memory() {
     let world = World::new();
     let mock = world.child("m", json!({}));
     let mut client = capped(&world, json!({"servers": {"m": mock.entry}, "maxResultChars": 100}));
-    for _ in 0..40 {
-        has(client.ok("m__act", json!({"do": [["fill", 4 * MEBIBYTE]]})), &["read_result"]);
-    }
+    let cuts: Vec<_> =
+        (0..18).map(|_| client.ok("m__act", json!({"do": [["fill", 4 * MEBIBYTE]]}))).collect();
+    client.refused("read_result", continuation(&cuts[0]));
+    client.ok("read_result", continuation(&cuts[17]));
     still_works(&mut client, 140);
 }
 

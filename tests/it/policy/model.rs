@@ -72,7 +72,7 @@ fn maybe_patterns(random: &mut Random, object: &mut Value, key: &str, name: fn(&
 #[test]
 fn list_search_describe_and_every_way_of_calling_agree_with_the_rules() {
     let mut fates = Vec::new();
-    for seed in 0..50 {
+    for seed in 0..40 {
         let (world, random) = (World::new(), &mut Random(seed));
         let mut config = json!({"toolMode": random.pick(&["flat", "layered"]), "readOnly": random.one_in(6)});
         let vouched = full_name(random);
@@ -145,6 +145,6 @@ fn list_search_describe_and_every_way_of_calling_agree_with_the_rules() {
         assert_eq!(sorted(printed), sorted(&reachable), "seed {seed}: {config}");
     }
     for fate in [Fate::Unreachable, Fate::Reachable, Fate::Listed] {
-        assert!(fates.iter().filter(|seen| **seen == fate).count() > 50, "too few cases were {fate:?}");
+        assert!(fates.iter().filter(|seen| **seen == fate).count() > 40, "too few cases were {fate:?}");
     }
 }

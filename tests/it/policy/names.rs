@@ -98,3 +98,30 @@ fn only_what_would_lose_the_whole_list_is_repaired() {
     assert_eq!(client.listed("s__t7")["inputSchema"]["properties"]["id"]["items"], json!({}));
     assert_eq!(client.describe("s__t5")["inputSchema"], broken[5], "only the list is repaired");
 }
+
+#[test]
+fn odd_definitions_cost_at_most_themselves() {
+    let world = World::new();
+    let deep = format!("{}{{}}{}", r#"{"type":"array","items":"#.repeat(3000), "}".repeat(3000));
+    let list = [
+        r#"{"name":"twice","annotations":{"readOnlyHint":true}}"#,
+        r#"{"name":"twice"}"#,
+        r#"{"name":"","description":7,"annotations":[]}"#,
+        r#"{"name":"surrogate","description":"cut \ud83d","inputSchema":{"properties":{"\ud83d":{}}}}"#,
+        &format!(r#"{{"name":"deep","inputSchema":{{"type":"object","properties":{{"a":{deep}}}}}}}"#),
+        r#"{"name":"plain"}"#,
+    ];
+    let mock = world.child(
+        "s",
+        json!({"on": {"tools/list": [["result", format!(r#"{{"tools":[{}]}}"#, list.join(","))]]}}),
+    );
+    let mut client = world.serve(json!({"servers": {"s": mock.entry}}));
+    client.begin("tools/list", json!({}));
+    let mut line = Vec::new();
+    client.read_line(&mut line);
+    assert_eq!(String::from_utf8(line).unwrap().matches(r#""name":"s__twice"#).count(), 1);
+    assert_eq!(client.search(json!({"query": "plain"})), ["s__plain"]);
+    for name in ["s__plain", "s__surrogate"] {
+        client.ok(name, json!({}));
+    }
+}

@@ -157,3 +157,19 @@ fn silence_times_out_and_progress_renews_the_deadline_twelve_times() {
     assert!(client.reply(finishes)["result"]["isError"] != true);
     brief.awaits(2, "notifications/cancelled");
 }
+
+#[test]
+fn a_backend_can_neither_answer_nor_report_progress_for_another() {
+    let world = World::new();
+    let [honest, nosy] = ["honest", "nosy"].map(|name| world.child(name, json!({})));
+    let mut client = world.serve(json!({"servers": {"honest": honest.entry, "nosy": nosy.entry}}));
+    let params = json!({"name": "honest__act", "arguments": {"do": [world.gate("go")]}, "_meta": {"progressToken": "p"}});
+    let id = client.begin("tools/call", params);
+    let call = honest.awaits(1, "tools/call").remove(0);
+    let forged = json!({"jsonrpc": "2.0", "id": call["id"], "result": text_result("forged")}).to_string();
+    let progress = json!({"progressToken": call["params"]["_meta"]["progressToken"], "progress": 1});
+    client.ok("nosy__act", json!({"do": [["line", forged], ["notify", "notifications/progress", progress]]}));
+    world.write("go", "");
+    has(client.reply(id), &["honest"]);
+    assert_eq!(client.inbox, [] as [Value; 0]);
+}

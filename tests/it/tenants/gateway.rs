@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use serde_json::value::RawValue;
+
 use crate::mock::web::refuse;
 use crate::prelude::*;
 
@@ -60,7 +62,7 @@ impl Gateway {
 
     pub fn requests(&self, method: &str) -> Vec<Request> {
         let state = self.state.lock().unwrap();
-        state.requests.iter().filter(|request| request.json()["method"] == method).cloned().collect()
+        state.requests.iter().filter(|request| envelope(&request.body)["method"] == method).cloned().collect()
     }
 
     pub fn calls(&self) -> usize {
@@ -95,7 +97,8 @@ impl State {
         if request.method != "POST" {
             return response.status(405);
         }
-        let message = request.json();
+        // Only the envelope is decoded, since arguments may be JSON that `Value` cannot hold.
+        let message = envelope(&request.body);
         let (method, params) = (message["method"].as_str().unwrap_or(""), &message["params"]);
         let known = &OLDER[if generation == Generation::Refusing { 2 } else { 1 }..];
         let version = request.header("mcp-protocol-version");
@@ -140,6 +143,17 @@ impl State {
         if modern {
             result["resultType"] = json!("complete");
         }
-        response.json(&reply_to(request, result));
+        response.json(&json!({"jsonrpc": "2.0", "id": message["id"], "result": result}).to_string());
     }
+}
+
+/// A message without its arguments.
+fn envelope(object: &str) -> Value {
+    let members: HashMap<String, &RawValue> = serde_json::from_str(object).unwrap_or_default();
+    let decode = |(key, raw): (String, &RawValue)| match key.as_str() {
+        "arguments" => (key, Value::Null),
+        "params" => (key, envelope(raw.get())),
+        _ => (key, parse(raw.get())),
+    };
+    members.into_iter().map(decode).collect()
 }

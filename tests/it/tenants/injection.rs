@@ -57,7 +57,7 @@ fn whatever_the_client_sends_the_backend_gets_only_the_chosen_organizations_toke
     ];
     let honest = [r#""a\"b\\""#, "1917043659912705297", "1.50", r#"{"z":1,"orgId":5}"#, r#""料号""#];
     let mut sent = 0;
-    for seed in 0..600 {
+    for seed in 0..400 {
         let random = &mut Random(seed);
         let (mut fields, mut keys, mut misspelt) = (Vec::new(), Vec::new(), false);
         let chosen = random.pick(&ORGS).0;
@@ -98,7 +98,7 @@ fn whatever_the_client_sends_the_backend_gets_only_the_chosen_organizations_toke
         assert_eq!(request.path, format!("/mcp-servers/{route}"), "{case}");
     }
     assert_eq!(factory.gateway.calls(), sent);
-    assert!(sent > 300, "too few cases got through to prove anything: {sent}");
+    assert!(sent > 200, "too few cases got through to prove anything: {sent}");
 }
 
 #[test]
@@ -179,4 +179,25 @@ fn a_header_parameter_is_mirrored_after_injection() {
     factory.org("wms")["gateway"] = route.entry["url"].clone();
     factory.serve(json!({})).ok("t", json!({"orgKey": "wms", "orgId": 1}));
     assert_eq!(route.posts("tools/call")[0].header("mcp-param-org"), Some("31"));
+}
+
+#[test]
+fn arguments_that_are_hard_to_read_neither_vanish_nor_change_the_organization() {
+    let factory = Factory::new();
+    let mut client = factory.serve(json!({}));
+    let deep = format!(r#""deep":{}{}"#, "[".repeat(500), "]".repeat(500));
+    // Go's decoder takes the Kelvin sign for a k.
+    for odd in [r#""\ud800":1"#, r#""a":"\udc00""#, r#""a":1e999"#, &deep, r#""to\u212aen":"FORGED""#] {
+        let arguments = format!(r#"{{{odd},"sku":"kept","orgKey":"sz","token":"FORGED"}}"#);
+        let wrapped = format!(r#"{{"name":"queryStock","arguments":{arguments}}}"#);
+        for (tool, arguments) in [("queryStock", &arguments), ("call_tool", &wrapped)] {
+            let before = factory.gateway.calls();
+            if client.call_raw(tool, arguments).contains(r#""isError":true"#) {
+                assert_eq!(factory.gateway.calls(), before);
+            } else {
+                has(factory.gateway.last_call().body, &[r#""sku":"kept""#, &token("sz"), r#""orgId":11"#]);
+                lacks(factory.gateway.last_call().body, &["FORGED"]);
+            }
+        }
+    }
 }

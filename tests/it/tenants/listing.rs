@@ -234,3 +234,34 @@ fn policy_applies_to_each_routes_copy_before_merging() {
     vouched("erp__queryStock").refused("call_read_tool", call.clone());
     vouched("queryStock").ok("call_read_tool", call);
 }
+
+#[test]
+fn a_routes_tool_takes_over_no_core_tool_and_no_servers_tool() {
+    let factory = Factory::new();
+    factory.gateway.offer("wms", tools(&["call_tool", "search_tools", "local__x"]));
+    let servers = json!({"local": factory.world.fixture("local", tools(&["x"]))});
+    let mut client = factory.serve(json!({"paths": ["wms"], "servers": servers, "toolMode": "layered"}));
+    let names = client.names();
+    assert!(names.windows(2).all(|pair| pair[0] != pair[1]), "{names:?}");
+    assert_eq!(client.ok("call_tool", json!({"name": "local__x"})), "local:x");
+    assert_eq!(factory.gateway.calls(), 0);
+    for name in ["call_tool", "local__x"] {
+        client.ok(&format!("wms__{name}"), json!({}));
+        assert_eq!(factory.gateway.last_call().json()["params"]["name"], name);
+    }
+}
+
+#[test]
+fn a_second_start_uses_the_cached_routes_under_the_new_config() {
+    let mut factory = Factory::new();
+    let mut first = factory.serve(json!({}));
+    first.names();
+    first.finish();
+    *factory.org("erp2") =
+        merged(factory.org("erp2").take(), json!({"key": "renamed", "orgId": 99, "requiresLogin": false}));
+    let mut client = factory.serve(json!({}));
+    assert_eq!(choices(&mut client, "createInvoice"), ["erp", "renamed"]);
+    client.ok("createInvoice", json!({"orgKey": "renamed"}));
+    assert_eq!(factory.gateway.last_arguments(), json!({"orgId": 99}));
+    assert_eq!(factory.gateway.requests("tools/list").len(), 5);
+}

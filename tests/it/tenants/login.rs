@@ -196,3 +196,26 @@ fn the_home_is_the_first_that_was_named() {
     assert_eq!(tools.len(), 1, "nothing else is tried");
     has(&tools[0]["description"], &[".absent-mcp-login"]);
 }
+
+#[test]
+fn a_token_is_masked_in_whatever_a_route_says() {
+    let mut factory = Factory::new();
+    let route = factory.world.backend("route", Wire::Stream, json!({}));
+    factory.org("wms")["gateway"] = route.entry["url"].clone();
+    let mut client = factory.serve(json!({"paths": ["wms"]}));
+    let said = format!("got {}", token("wms"));
+    let steps = json!([
+        ["notify", "notifications/message", {"level": "error", "data": said}],
+        ["notify", "notifications/progress", {"progressToken": 1, "progress": 1, "message": said}],
+        ["line", said],
+        ["error", {"code": -32000, "message": said, "data": {"detail": said}}],
+    ]);
+    let reply = client.request(
+        "tools/call",
+        json!({"name": "act", "arguments": {"do": steps}, "_meta": {"progressToken": 1}}),
+    );
+    let status = client.ok("login", json!({}));
+    client.finish();
+    has(&reply, &["got ***"]);
+    lacks(format!("{reply}{status}{}{}", json!(client.inbox), client.stderr()), &["token-of"]);
+}
