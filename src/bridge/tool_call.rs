@@ -76,11 +76,12 @@ impl Bridge {
         }
         match self.catalog.lookup(name) {
             Lookup::Found(target) => Ok(target),
-            Lookup::Ambiguous(choices) => Err(format!(
-                "Several systems have a tool {name}, with different arguments. Call one of: {}",
-                text::list(choices, 40)
-            )
-            .into()),
+            Lookup::Ambiguous(choices) => Err(self
+                .tenants
+                .iter()
+                .map(|tenants| tenants.say(Text::Ambiguous(name, &choices)))
+                .collect::<String>()
+                .into()),
             Lookup::Unknown => {
                 let (owners, by_prefix) = self.possible_owners(name);
                 self.refresh_once(

@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-/// The least time between two refreshes that unknown names force.
+/// Unknown names force one refresh in this time, after a first few.
 const FORCED_GAP: Duration = Duration::from_secs(2);
+const FORCED_BURST: u32 = 3;
 
 #[derive(Default)]
 pub struct Freshness {
@@ -11,6 +12,7 @@ pub struct Freshness {
     fetching: Option<bool>,
     started: Option<Instant>,
     expires: Option<Instant>,
+    /// When the forced refreshes so far are paid off.
     forced: Option<Instant>,
     /// When a fetch is to start without anyone asking.
     pub due: Option<Instant>,
@@ -72,10 +74,10 @@ impl Freshness {
 
     /// Whether an unknown name may force a fetch now.
     pub fn may_force(&mut self, now: Instant) -> bool {
-        let may = self.due.is_some() && self.fruitless == 0
-            || self.forced.is_none_or(|forced| now - forced >= FORCED_GAP);
+        let paid_off = self.forced.unwrap_or(now).max(now) + FORCED_GAP;
+        let may = self.due.is_some() && self.fruitless == 0 || paid_off <= now + FORCED_GAP * FORCED_BURST;
         if may && !self.is_fetching() {
-            self.forced = Some(now);
+            self.forced = Some(paid_off);
         }
         may
     }

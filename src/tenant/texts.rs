@@ -16,6 +16,8 @@ pub enum Text<'a> {
     TwoKeys(&'a str, &'a str),
     UnknownOrg(&'a str),
     UnknownDefault,
+    /// A tool name, and the full names to choose from.
+    Ambiguous(&'a str, &'a [String]),
     Unavailable(&'a str, &'a str),
     /// The cause, and an organization to show the login command for.
     NoDefault(String, Option<&'a Org>),
@@ -90,10 +92,25 @@ impl Tenants {
                 let raw = text::shorten(raw, 80);
                 pick(&["未知的", label, "：", &raw, "。"], format!("orgKey {raw} names no {label}."))
             }
-            Text::UnknownDefault => pick(
-                &["最后登录的", label, "不在配置中，请传 orgKey。"],
-                format!("The {label} last logged in to is not in the config. Pass orgKey."),
-            ),
+            Text::UnknownDefault => {
+                let place = format!(
+                    "currentOrgPointer {:?}, {}",
+                    self.settings.current_org_pointer, self.settings.token_file
+                );
+                pick(
+                    &["最后登录的", label, "（", &place, "）不在配置中，请传 orgKey。"],
+                    format!("The {label} last logged in to ({place}) is not in the config. Pass orgKey."),
+                )
+            }
+            Text::Ambiguous(tool, choices) => {
+                let choices = text::list(choices, MOST_CHOICES);
+                pick(
+                    &["工具名", tool, "不能唯一确定一个工具，请求未发送。请改用：", &choices],
+                    format!(
+                        "The name {tool} could mean different tools, so nothing was sent. Call one of: {choices}"
+                    ),
+                )
+            }
             Text::Unavailable(key, reason) => pick(
                 &[label, key, "不可用：", reason],
                 format!("The {label} {key} is not available: {reason}"),
