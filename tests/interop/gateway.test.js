@@ -30,6 +30,7 @@ async function startGateway(scene) {
     events {}
     http {
       access_log off;
+      log_not_found off;
       ${folders.map((name) => `${name}_temp_path ${name};`).join(" ")}
       server {
         listen ${address};
@@ -42,10 +43,8 @@ async function startGateway(scene) {
         }
       }
     }`;
-  scene.start({
-    command: "nginx",
-    args: ["-p", scene.folder, "-e", "stderr", "-c", scene.write("nginx.conf", config)],
-  });
+  const args = ["-p", scene.folder, "-e", "stderr", "-c", scene.write("nginx.conf", config)];
+  scene.start({ command: "nginx", args }, "inherit");
   await until("nginx", () => fetch(`http://${address}/`).catch(() => false));
   return `http://${address}`;
 }

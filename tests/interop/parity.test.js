@@ -1,5 +1,6 @@
 // Each feature of server-everything gives the official client the same answer through the bridge as directly.
 import assert from "node:assert/strict";
+import { globSync } from "node:fs";
 import { test } from "node:test";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -8,7 +9,7 @@ import {
   ElicitRequestSchema,
   ListRootsRequestSchema,
 } from "@modelcontextprotocol/sdk/types.js";
-import { call, newClient, Scene, textOf, until } from "./support/scene.js";
+import { BRIDGE, call, newClient, Scene, textOf, until } from "./support/scene.js";
 
 const DOCUMENT = "demo://resource/static/document/features.md";
 const TEMPLATE = "demo://resource/dynamic/text/{resourceId}";
@@ -180,14 +181,36 @@ const DIRECT = {
   sse: (_, { url }) => new SSEClientTransport(new URL(url)),
 };
 
-for (const [transport, open] of Object.entries(DIRECT)) {
-  test(`server-everything over ${transport}`, async (t) => {
+// Leaves the catalog on the disk, so that the next bridge starts with its child asleep.
+async function fillCache(scene, config) {
+  const { client } = await new Side("all__").connect(scene, scene.stdio({ command: BRIDGE, args: [config] }));
+  await Promise.all([client.listTools(), client.listPrompts(), client.listResources(), client.listResourceTemplates()]);
+  await until("the cache", () => globSync(scene.path(".cache/mcp-multi-bridge/*")).length);
+  await client.close();
+}
+
+for (const [transport, start] of [
+  ["stdio", "first"],
+  ["stdio", "second"],
+  ["streamableHttp", "first"],
+  ["sse", "first"],
+]) {
+  test(`server-everything over ${transport}, on the ${start} start`, async (t) => {
     const scene = new Scene(t);
-    const direct = await new Side("").connect(scene, open(scene, await scene.everything(transport)));
+    const direct = await new Side("").connect(scene, DIRECT[transport](scene, await scene.everything(transport)));
     const servers = { all: await scene.tapped("backend", await scene.everything(transport)) };
     const config = scene.config({ toolMode: "flat", servers });
+    if (start === "second") await fillCache(scene, config);
     const bridged = await new Side("all__").connect(scene, await scene.bridgeTransport([config]));
     const toBackend = (method) => scene.sent("backend", "client").filter((message) => message.method === method);
+
+    if (start === "second") {
+      await t.test("lists while the child sleeps", async () => {
+        assert.ok(bridged.client.getInstructions().includes(direct.client.getInstructions().trim()));
+        assert.ok(bridged.unprefixed((await bridged.client.listTools()).tools).length);
+        assert.equal(toBackend("initialize").length, 1);
+      });
+    }
 
     for (const [feature, use] of Object.entries(FEATURES)) {
       await t.test(feature, async () => {

@@ -77,8 +77,8 @@ export class Scene {
     return { stdout, stderr, status };
   }
 
-  start(program) {
-    const child = this.#spawn(program, "ignore");
+  start(program, stderr = "ignore") {
+    const child = this.#spawn(program, stderr);
     this.#servers.push({ child, ended: once(child, "exit") });
     return child;
   }
