@@ -67,3 +67,20 @@ fn an_unresolved_variable_is_never_sent() {
     has(client.refused("m__act", json!({})), &["NOT_SET"]);
     assert_eq!(mock.journal(), "");
 }
+
+#[test]
+fn a_secret_variable_stays_secret_wherever_the_config_puts_it() {
+    let world = World::new();
+    let mock = world.child("m", json!({"on": {"start": [["stderr", "started with --key=hush-argument"]]}}));
+    let arguments = [items(&mock.entry["args"]), &[json!("--key=${API_KEY}")]].concat();
+    let overrides = json!({"m__act": {"arguments": {"login": "${DB_PASSWORD}"}}});
+    world.configure(
+        json!({"servers": {"m": mock.with(json!({"args": arguments}))}, "toolOverrides": overrides}),
+    );
+    let variables = [("API_KEY", "hush-argument"), ("DB_PASSWORD", "hush-override")];
+    let run = Run::of(world.bridge().args(["call", "m__act", "--record", "tape"]).envs(variables), "");
+    run.exits(0);
+    has(mock.journal(), &["hush-override"]);
+    lacks(run.stderr + &world.dump("tape") + &world.dump("cache"), &["hush"]);
+    Run::of(&mut world.bare(&["call", "m__act", "--config", "tape/config.json"]), "").exits(0);
+}
