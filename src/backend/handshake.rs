@@ -5,6 +5,8 @@ use crate::protocol::json::{self, Object};
 use crate::protocol::message::METHOD_NOT_FOUND;
 use crate::protocol::revision::{IMPLEMENTATION, Identity, Revision};
 
+use std::time::{Duration, Instant};
+
 use super::Call;
 use crate::config::Endpoint;
 
@@ -85,15 +87,45 @@ pub struct Handshake {
     tried: Vec<Revision>,
     /// The refusal to report if every attempt fails.
     pub complaint: Option<String>,
+pub probe: Probe,
+}
+
+/// What `server/discover` has meant for a child. It kills or silences some older ones, and a silent
+/// child cannot be told from one that is slow to start.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Probe {
+NotSent,
+Sent,
+/// It has been silent so far, so `initialize` was sent after it.
+Overtaken,
+/// The child is known to speak 2026-07-28, so silence is only slowness.
+Answered,
+/// The child was ended, and started again at this time, without a probe.
+Abandoned(Instant),
+}
+
+impl Probe {
+/// How long a probe has before `initialize` follows it.
+pub const HEAD_START: Duration = Duration::from_secs(2);
+/// How long a probed child then has to show that it is alive.
+pub const GRACE: Duration = Duration::from_secs(8);
+
+pub fn may_have_harmed(self) -> bool {
+matches!(self, Probe::Sent | Probe::Overtaken)
+}
 }
 
 impl Handshake {
     pub fn new(revision: Revision, sse: bool, may_switch: bool) -> Handshake {
         let revision = if sse { revision.min(Revision::LEGACY) } else { revision };
-        Handshake { revision, sse, may_switch, tried: Vec::new(), complaint: None }
+        Handshake { revision, sse, may_switch, tried: Vec::new(), complaint: None, probe: Probe::NotSent }
     }
 
-    pub fn request(&self, client: &Identity) -> Call {
+    pub fn is_first_attempt(&self) -> bool {
+self.tried.is_empty()
+}
+
+pub fn request(&self, client: &Identity) -> Call {
         if self.revision.is_modern() {
             return Call::new("server/discover", Object::new());
         }
@@ -104,12 +136,12 @@ impl Handshake {
     }
 
     /// The session that this result opens, if it names a revision that the bridge speaks.
-    pub fn accept(&self, result: &Object) -> Option<Session> {
+    pub fn accept(asked: Revision, result: &Object) -> Option<Session> {
         let revision = match result.string("protocolVersion") {
-            _ if self.revision.is_modern() => offered(result).into_iter().find(|offer| offer.is_modern())?,
+            _ if asked.is_modern() => offered(result).into_iter().find(|offer| offer.is_modern())?,
             Some(name) if *name < *Revision::OLDEST.name() => Revision::OLDEST,
             Some(name) => Revision::parse(&name).filter(|revision| !revision.is_modern())?,
-            None => self.revision,
+            None => asked,
         };
         Some(Session {
             revision: Some(revision),

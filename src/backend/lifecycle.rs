@@ -3,15 +3,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::handshake::{Handshake, Refusal};
+use super::handshake::{Handshake, Probe};
 use super::link::Link;
 use super::transport::{Failure, Reach};
-use super::{Backend, Call, Delivery, Opening, Outcome, Phase, Purpose, Session, Shared};
-use crate::config::{Endpoint, HttpFlavor};
+use super::{Backend, Delivery, Opening, Outcome, Phase, Purpose, Shared};
+use crate::config::Endpoint;
 use crate::log::{self, Level};
-use crate::protocol::json::Object;
-use crate::protocol::message::{Kind, Message};
-use crate::protocol::result::describe_error;
 
 /// A request waits out a backoff this short, and is refused during a longer one.
 const LONGEST_REST: Duration = Duration::from_secs(2);
@@ -39,21 +36,6 @@ impl Backend {
         }
     }
 
-    /// Starts a new session, in the revision that worked before or else in the client's own.
-    pub(super) fn shake_hands(&mut self, shared: &mut Shared) {
-        let flavor = match &self.connection.endpoint {
-            Endpoint::Http(http) => http.flavor,
-            _ => Some(HttpFlavor::Streamable),
-        };
-        let (revision, sse) = match self.opening {
-            Some(Opening::Handshake { revision, sse }) => (revision, sse),
-            _ => (shared.client.revision, flavor == Some(HttpFlavor::Sse)),
-        };
-        self.phase =
-            Phase::Opening { handshake: Handshake::new(revision, sse, flavor.is_none()), probed: false };
-        self.attempt(shared);
-    }
-
     /// An HTTP+SSE session lives in its stream, so a new one needs a new link, and replies owed on the old are lost.
     pub(super) fn reopen_stream(&mut self, shared: &mut Shared) {
         self.drop_link(shared);
@@ -63,19 +45,7 @@ impl Backend {
         self.shake_hands(shared);
     }
 
-    fn attempt(&mut self, shared: &mut Shared) {
-        let is_child = self.is_child();
-        let Phase::Opening { handshake, probed } = &mut self.phase else { return };
-        *probed |= is_child && handshake.revision.is_modern();
-        let (call, sse, revision) = (handshake.request(&shared.client), handshake.sse, handshake.revision);
-        self.epoch += 1;
-        (self.session.revision, self.session.id) = (Some(revision), None);
-        if self.open_link(shared, sse) {
-            self.submit(shared, call, Purpose::Handshake);
-        }
-    }
-
-    fn open_link(&mut self, shared: &mut Shared, sse: bool) -> bool {
+    pub(super) fn open_link(&mut self, shared: &mut Shared, sse: bool) -> bool {
         if self.link.is_none() {
             let (post, backend, generation) = (shared.post.clone(), self.number, self.generation);
             let post = Arc::new(move |report| post(Delivery { backend, generation, report }));
@@ -94,7 +64,7 @@ impl Backend {
         self.link.is_some()
     }
 
-    fn drop_link(&mut self, shared: &mut Shared) {
+    pub(super) fn drop_link(&mut self, shared: &mut Shared) {
         self.link = None;
         self.generation += 1;
         self.delayed.clear();
@@ -104,77 +74,14 @@ impl Backend {
         shared.outcomes.push_back((self.number, Outcome::Stopped));
     }
 
-    pub(super) fn on_handshake_reply(&mut self, shared: &mut Shared, reply: &Message) {
-        let Phase::Opening { handshake, .. } = &self.phase else { return };
-        let body = reply.body();
-        let Some(session) = handshake.accept(&body).filter(|_| reply.kind() == Kind::Result) else {
-            let text = match reply.kind() {
-                Kind::Error => format!("it refused the handshake: {}", describe_error(&body)),
-                _ => "it speaks no protocol version that the bridge knows; upgrade one of the two".into(),
-            };
-            return self.retry_handshake(shared, &Refusal::Said(body), text, false);
-        };
-        self.session = Session { id: self.session.id.take(), ..session };
-        match (self.session.is_modern(), self.is_http()) {
-            (true, _) => self.become_ready(shared),
-            // Separate HTTP requests can overtake each other, so the next one waits for this.
-            (false, true) => drop(self.submit(
-                shared,
-                Call::new(super::send::INITIALIZED, Object::new()),
-                Purpose::Handshake,
-            )),
-            (false, false) => {
-                self.notify(super::send::INITIALIZED, "{}");
-                self.become_ready(shared);
-            }
-        }
-    }
-
-    /// A handshake request got no JSON-RPC reply.
-    pub(super) fn on_handshake_failure(&mut self, shared: &mut Shared, failure: Failure) {
-        let Phase::Opening { handshake, probed } = &mut self.phase else { return };
-        let is_probe = handshake.revision.is_modern();
-        match failure.reach {
-            Reach::Unknown if *probed && !is_probe => {
-                *probed = false;
-                self.drop_link(shared);
-                self.attempt(shared);
-            }
-            Reach::Status { status: 401 | 403, .. } | Reach::NotSent => self.go_down(shared, &failure),
-            Reach::Status { status: 404 | 405, .. } => {
-                self.retry_handshake(shared, &Refusal::NoEndpoint, failure.text, false)
-            }
-            Reach::Status { status: 400, .. } => {
-                self.retry_handshake(shared, &Refusal::Unclear, failure.text, false)
-            }
-            _ if is_probe => self.retry_handshake(shared, &Refusal::Unclear, failure.text, true),
-            _ => self.go_down(shared, &failure),
-        }
-    }
-
-    fn retry_handshake(&mut self, shared: &mut Shared, refusal: &Refusal, text: String, restart: bool) {
-        let Phase::Opening { handshake, probed } = &mut self.phase else { return };
-        // An older server's answer to the probe says little about what is wrong with it.
-        let telling = (!handshake.revision.is_modern()).then(|| text.clone());
-        handshake.complaint = handshake.complaint.take().or(telling);
-        let was_sse = handshake.sse;
-        if !handshake.advance(refusal) {
-            let text = handshake.complaint.take().unwrap_or(text);
-            return self.go_down(shared, &Failure { reach: Reach::NotSent, text });
-        }
-        if restart || handshake.sse != was_sse {
-            *probed = false;
-            self.drop_link(shared);
-        }
-        self.attempt(shared);
-    }
-
     pub(super) fn become_ready(&mut self, shared: &mut Shared) {
-        if let (Phase::Opening { handshake, .. }, Some(revision)) = (&self.phase, self.session.revision) {
+        if let (Phase::Opening(handshake), Some(revision)) = (&self.phase, self.session.revision) {
             self.opening = Some(Opening::Handshake { revision, sse: handshake.sse });
-            log::write(Level::Debug, Some(&self.name), &format!("opened with protocol {}", revision.name()));
+            self.is_opening_doubtful |= matches!(handshake.probe, Probe::Abandoned(restart) if restart.elapsed() > Probe::HEAD_START);
+log::write(Level::Debug, Some(&self.name), &format!("opened with protocol {}", revision.name()));
         }
         self.phase = Phase::Ready;
+self.requests.retain(|_, request| !matches!(request.purpose, Purpose::LateProbe));
         self.health.starts += 1;
         self.restore_standing_state(shared);
         let waiting: Vec<u64> = self
@@ -189,7 +96,7 @@ impl Backend {
     /// The link is lost or never came up. The next use opens it again.
     pub(super) fn go_down(&mut self, shared: &mut Shared, failure: &Failure) {
         let mut text = failure.text.clone();
-        if let Phase::Opening { handshake: Handshake { complaint: Some(first), .. }, .. } = &self.phase {
+        if let Phase::Opening(Handshake { complaint: Some(first), .. }) = &self.phase {
             text = format!("{first}; then {text}");
         }
         if self.is_child() {

@@ -6,6 +6,7 @@ mod lifecycle;
 mod link;
 mod listing;
 mod local;
+mod opening;
 mod receive;
 mod send;
 mod standing;
@@ -136,7 +137,9 @@ pub struct Backend {
     pub session: Session,
     /// What worked last, in this run or an earlier one.
     pub opening: Option<Opening>,
-    pub health: Health,
+    /// Whether `opening` may only be due to a slow start, and so is not worth keeping for the next run.
+pub is_opening_doubtful: bool,
+pub health: Health,
     /// Whether the disk cache can stand in for this child while it sleeps.
     is_cached: bool,
     number: usize,
@@ -164,11 +167,7 @@ enum Phase {
     Closed,
     /// Requests wait for the backoff to pass.
     Resting(Instant),
-    /// `probed` says that this child was sent `server/discover`, which some older ones do not survive.
-    Opening {
-        handshake: Handshake,
-        probed: bool,
-    },
+    Opening(Handshake),
     Ready,
 }
 
@@ -184,7 +183,9 @@ struct Request {
 
 enum Purpose {
     Handshake,
-    Page(Listing),
+/// A `server/discover` that `initialize` has overtaken.
+LateProbe,
+ Page(Listing),
     Client,
     /// The standing `subscriptions/listen` of a 2026-07-28 backend.
     Listen,
@@ -204,7 +205,7 @@ impl Backend {
             connection,
             session: Session::default(),
             health,
-            is_cached: false,
+            is_cached: false, is_opening_doubtful: false,
             number,
             is_route,
             phase: Phase::Closed,

@@ -37,8 +37,7 @@ impl Backend {
             }
             Report::Session { .. } | Report::Delivered(_) => {}
             Report::Failed { ticket, failure } => self.on_failure(shared, ticket, self.reword(failure)),
-            Report::Closed(failure) => match self.phase {
-                Phase::Opening { probed: true, .. } => self.on_handshake_failure(shared, failure),
+            Report::Closed(failure) => match &self.phase { Phase::Opening(handshake) if handshake.probe.may_have_harmed() => self.on_handshake_failure(shared, failure),
                 _ => self.go_down(shared, &self.reword(failure)),
             },
         }
@@ -55,20 +54,16 @@ impl Backend {
             }
             _ => match message.answers() {
                 Some(ticket) => self.on_reply(shared, ticket, message),
-                None => self.on_stray_reply(shared, &message),
+                None => self.on_stray_reply(shared, message),
             },
         }
     }
 
-    /// An older server answers a request that it cannot read with an error that has no id.
-    fn on_stray_reply(&mut self, shared: &mut Shared, message: &Message) {
-        let handshake =
-            self.requests.iter().find(|(_, request)| matches!(request.purpose, Purpose::Handshake));
-        match handshake.map(|(ticket, _)| *ticket).filter(|_| message.kind() == Kind::Error) {
-            Some(ticket) => {
-                self.take(shared, ticket);
-                self.on_handshake_reply(shared, message);
-            }
+    /// An older server answers a request that it cannot read with an error that has no id. That is the oldest one.
+    fn on_stray_reply(&mut self, shared: &mut Shared, message: Message) {
+ let handshake =
+            self.requests.iter().find(|(_, request)| matches!(request.purpose, Purpose::Handshake | Purpose::LateProbe));
+        match handshake.map(|(ticket, _)| *ticket).filter(|_| message.kind() == Kind::Error) { Some(ticket) => self.on_reply(shared, ticket, message),
             None => {
                 log::write(Level::Warn, Some(&self.name), "skipped a reply that has no id of the bridge's")
             }
@@ -95,7 +90,8 @@ impl Backend {
                 ));
             }
             Purpose::Listen => self.on_listen_ended(shared, request.made, reply.kind() == Kind::Result),
-            Purpose::Chore => {}
+            Purpose::LateProbe => self.on_late_probe_reply(&reply),
+Purpose::Chore => {}
         }
     }
 
@@ -182,6 +178,7 @@ impl Backend {
     }
 
     pub(super) fn time_out(&mut self, shared: &mut Shared, ticket: u64) {
+if self.overtake_probe(shared, ticket) { return; }
         let Some(request) = self.requests.get(&ticket) else { return };
         let (setting, limit) = match request.purpose {
             Purpose::Client | Purpose::Chore => ("callTimeoutMs", self.connection.call_timeout),
@@ -206,7 +203,7 @@ impl Backend {
                     !matches!(failure.reach, Reach::Status { status: ..500, .. }),
                 );
             }
-            Some(Request { purpose: Purpose::Chore, .. }) | None => {}
+            Some(Request { purpose: Purpose::Chore | Purpose::LateProbe, .. }) | None => {}
             Some(request) => {
                 self.note_failure(&failure.text);
                 self.report_failure(shared, ticket, request, &failure);

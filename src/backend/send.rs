@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::handshake::Probe;
 use super::transport::{Lane, Outgoing};
 use super::{Backend, Call, Delivery, Listing, Phase, Purpose, Request, Shared};
 use crate::protocol::json::Object;
@@ -10,8 +11,7 @@ use crate::protocol::revision::Revision;
 use crate::protocol::{List, envelope, headers};
 
 pub const INITIALIZED: &str = "notifications/initialized";
-/// How long a child gets to show that it survived `server/discover`.
-const PROBE_TIMEOUT: Duration = Duration::from_secs(4);
+
 /// Progress renews a call's timeout, up to this many timeouts in all.
 const MOST_RENEWALS: u32 = 12;
 
@@ -35,7 +35,7 @@ impl Backend {
         self.requests.insert(ticket, Request { call, purpose, sent: None, resent: false, made, deadline });
         match self.phase {
             Phase::Ready => self.transmit(shared, ticket),
-            Phase::Opening { .. } if opens => self.transmit(shared, ticket),
+            Phase::Opening(_) if opens => self.transmit(shared, ticket),
             Phase::Closed => self.connect(shared),
             _ => {}
         }
@@ -73,7 +73,7 @@ impl Backend {
         };
         let lane = match request.purpose {
             _ if call.method == INITIALIZED => Lane::Control,
-            Purpose::Handshake | Purpose::Page(_) => Lane::Catalog,
+            Purpose::Handshake | Purpose::LateProbe | Purpose::Page(_) => Lane::Catalog,
             Purpose::Client | Purpose::Chore => Lane::Call,
             Purpose::Listen => Lane::Standing,
         };
@@ -109,7 +109,7 @@ impl Backend {
 
     pub(super) fn is_sse(&self) -> bool {
         match &self.phase {
-            Phase::Opening { handshake, .. } => handshake.sse,
+            Phase::Opening(handshake) => handshake.sse,
             _ => matches!(self.opening, Some(super::Opening::Handshake { sse: true, .. })),
         }
     }
@@ -122,10 +122,11 @@ impl Backend {
     }
 
     pub(super) fn start_fetch_clock(&mut self, shared: &mut Shared, ticket: u64) {
-        let timeout = match self.phase {
-            Phase::Opening { probed: true, .. } => PROBE_TIMEOUT.min(self.connection.list_timeout),
-            _ => self.connection.list_timeout,
-        };
+        let timeout = match &self.phase { Phase::Opening(handshake) if handshake.probe.may_have_harmed() => {
+if handshake.is_first_attempt() { Probe::HEAD_START } else { Probe::GRACE }
+}
+_ => Duration::MAX, };
+let timeout = timeout.min(self.connection.list_timeout);
         if let Some(request) = self.requests.get_mut(&ticket) {
             request.deadline = Some(shared.alarm.set(Instant::now() + timeout));
         }

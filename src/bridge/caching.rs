@@ -82,7 +82,7 @@ impl Bridge {
             fetched: source.fetched?,
             ttl: source.ttl,
             has_items: source.has_items,
-            opening: backend.opening.map(Opening::name),
+            opening: backend.opening.filter(|_| !backend.is_opening_doubtful).map(Opening::name),
             capabilities: backend.session.capabilities.clone(),
             instructions: source.instructions.clone(),
         };

@@ -14,6 +14,7 @@ pub struct Routing {
     pub orgs: Vec<Org>,
     pub unavailable: Vec<(String, String)>,
     pub sole_org: bool,
+pub has_malformed_org: bool,
     /// Of the organizations that `paths` leaves out too.
     pub names: Vec<String>,
 }
@@ -69,7 +70,8 @@ pub fn resolve(top: &Section, gateway: &Gateway, paths: Option<&[String]>, namin
     let (mut drafts, mut routing, mut usable) = (Drafts::default(), Routing::default(), Vec::new());
     let (entries, problems) = Entry::gather(top.all(&["orgs"]), Some("key"));
     let written = problems.len() + entries.iter().map(|entry| 1 + entry.rivals.len()).sum::<usize>();
-    problems.into_iter().for_each(|problem| top.context.warn(format!("{problem}; it is left out")));
+    routing.has_malformed_org = !problems.is_empty();
+problems.into_iter().for_each(|problem| top.context.warn(format!("{problem}; it is left out")));
     for entry in &entries {
         match read_org(entry, gateway, &mut drafts) {
             Ok(Some(org)) => usable.push(org),
@@ -79,6 +81,7 @@ pub fn resolve(top: &Section, gateway: &Gateway, paths: Option<&[String]>, namin
             Err(problem) => {
                 top.context.warn(format!("organization {} is not usable: {problem}", entry.name));
                 routing.unavailable.push((entry.name.clone(), problem));
+routing.has_malformed_org = true;
             }
         }
     }

@@ -101,7 +101,12 @@ impl Bridge {
             .collect()
     }
 
-    pub fn is_any_backend_down(&self) -> bool {
+    /// Whether a mistake in the config has taken away tools that no backend's state shows.
+pub fn has_failed_closed(&self) -> bool {
+self.catalog.policy().closed || self.tenants.as_ref().is_some_and(|tenants| tenants.settings.has_malformed_org || tenants.settings.orgs.is_empty())
+}
+
+pub fn is_any_backend_down(&self) -> bool {
         self.catalog.sources.iter().any(|source| source.failure.is_some())
     }
 
