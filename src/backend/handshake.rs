@@ -87,32 +87,32 @@ pub struct Handshake {
     tried: Vec<Revision>,
     /// The refusal to report if every attempt fails.
     pub complaint: Option<String>,
-pub probe: Probe,
+    pub probe: Probe,
 }
 
 /// What `server/discover` has meant for a child. It kills or silences some older ones, and a silent
 /// child cannot be told from one that is slow to start.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Probe {
-NotSent,
-Sent,
-/// It has been silent so far, so `initialize` was sent after it.
-Overtaken,
-/// The child is known to speak 2026-07-28, so silence is only slowness.
-Answered,
-/// The child was ended, and started again at this time, without a probe.
-Abandoned(Instant),
+    NotSent,
+    Sent,
+    /// It has been silent so far, so `initialize` was sent after it.
+    Overtaken,
+    /// The child is known to speak 2026-07-28, so silence is only slowness.
+    Answered,
+    /// The child was ended, and started again at this time, without a probe.
+    Abandoned(Instant),
 }
 
 impl Probe {
-/// How long a probe has before `initialize` follows it.
-pub const HEAD_START: Duration = Duration::from_secs(2);
-/// How long a probed child then has to show that it is alive.
-pub const GRACE: Duration = Duration::from_secs(8);
+    /// How long a probe has before `initialize` follows it.
+    pub const HEAD_START: Duration = Duration::from_secs(2);
+    /// How long a probed child then has to show that it is alive.
+    pub const GRACE: Duration = Duration::from_secs(8);
 
-pub fn may_have_harmed(self) -> bool {
-matches!(self, Probe::Sent | Probe::Overtaken)
-}
+    pub fn may_have_harmed(self) -> bool {
+        matches!(self, Probe::Sent | Probe::Overtaken)
+    }
 }
 
 impl Handshake {
@@ -122,10 +122,10 @@ impl Handshake {
     }
 
     pub fn is_first_attempt(&self) -> bool {
-self.tried.is_empty()
-}
+        self.tried.is_empty()
+    }
 
-pub fn request(&self, client: &Identity) -> Call {
+    pub fn request(&self, client: &Identity) -> Call {
         if self.revision.is_modern() {
             return Call::new("server/discover", Object::new());
         }

@@ -77,11 +77,12 @@ impl Backend {
     pub(super) fn become_ready(&mut self, shared: &mut Shared) {
         if let (Phase::Opening(handshake), Some(revision)) = (&self.phase, self.session.revision) {
             self.opening = Some(Opening::Handshake { revision, sse: handshake.sse });
-            self.is_opening_doubtful |= matches!(handshake.probe, Probe::Abandoned(restart) if restart.elapsed() > Probe::HEAD_START);
-log::write(Level::Debug, Some(&self.name), &format!("opened with protocol {}", revision.name()));
+            self.is_opening_doubtful |=
+                matches!(handshake.probe, Probe::Abandoned(restart) if restart.elapsed() > Probe::HEAD_START);
+            log::write(Level::Debug, Some(&self.name), &format!("opened with protocol {}", revision.name()));
         }
         self.phase = Phase::Ready;
-self.requests.retain(|_, request| !matches!(request.purpose, Purpose::LateProbe));
+        self.requests.retain(|_, request| !matches!(request.purpose, Purpose::LateProbe));
         self.health.starts += 1;
         self.restore_standing_state(shared);
         let waiting: Vec<u64> = self

@@ -138,8 +138,8 @@ pub struct Backend {
     /// What worked last, in this run or an earlier one.
     pub opening: Option<Opening>,
     /// Whether `opening` may only be due to a slow start, and so is not worth keeping for the next run.
-pub is_opening_doubtful: bool,
-pub health: Health,
+    pub is_opening_doubtful: bool,
+    pub health: Health,
     /// Whether the disk cache can stand in for this child while it sleeps.
     is_cached: bool,
     number: usize,
@@ -183,9 +183,9 @@ struct Request {
 
 enum Purpose {
     Handshake,
-/// A `server/discover` that `initialize` has overtaken.
-LateProbe,
- Page(Listing),
+    /// A `server/discover` that `initialize` has overtaken.
+    LateProbe,
+    Page(Listing),
     Client,
     /// The standing `subscriptions/listen` of a 2026-07-28 backend.
     Listen,
@@ -205,7 +205,8 @@ impl Backend {
             connection,
             session: Session::default(),
             health,
-            is_cached: false, is_opening_doubtful: false,
+            is_cached: false,
+            is_opening_doubtful: false,
             number,
             is_route,
             phase: Phase::Closed,

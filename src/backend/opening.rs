@@ -19,7 +19,8 @@ impl Backend {
             Endpoint::Http(http) => http.flavor,
             _ => Some(HttpFlavor::Streamable),
         };
-        let mut handshake = Handshake::new(shared.client.revision, flavor == Some(HttpFlavor::Sse), flavor.is_none());
+        let mut handshake =
+            Handshake::new(shared.client.revision, flavor == Some(HttpFlavor::Sse), flavor.is_none());
         if let Some(Opening::Handshake { revision, sse }) = self.opening {
             handshake = Handshake::new(revision, sse, flavor.is_none());
             handshake.probe = if revision.is_modern() { Probe::Answered } else { Probe::NotSent };
@@ -44,8 +45,14 @@ impl Backend {
 
     /// Follows a silent probe with `initialize`, on the same child. False if the ticket is no such probe.
     pub(super) fn overtake_probe(&mut self, shared: &mut Shared, ticket: u64) -> bool {
-        let (Phase::Opening(handshake), Some(request)) = (&mut self.phase, self.requests.get_mut(&ticket)) else { return false };
-        if !(matches!(request.purpose, Purpose::Handshake) && handshake.probe == Probe::Sent && handshake.is_first_attempt()) {
+        let (Phase::Opening(handshake), Some(request)) = (&mut self.phase, self.requests.get_mut(&ticket))
+        else {
+            return false;
+        };
+        if !(matches!(request.purpose, Purpose::Handshake)
+            && handshake.probe == Probe::Sent
+            && handshake.is_first_attempt())
+        {
             return false;
         }
         (request.purpose, request.deadline, handshake.probe) = (Purpose::LateProbe, None, Probe::Overtaken);
@@ -55,7 +62,9 @@ impl Backend {
     }
 
     pub(super) fn on_late_probe_reply(&mut self, reply: &Message) {
-        if let (Phase::Opening(handshake), Some(_)) = (&mut self.phase, Handshake::accept(Revision::MODERN, &reply.body())) {
+        if let (Phase::Opening(handshake), Some(_)) =
+            (&mut self.phase, Handshake::accept(Revision::MODERN, &reply.body()))
+        {
             handshake.probe = Probe::Answered;
         }
     }
@@ -71,7 +80,9 @@ impl Backend {
             return self.attempt(shared);
         }
         let body = reply.body();
-        let Some(session) = Handshake::accept(handshake.revision, &body).filter(|_| reply.kind() == Kind::Result) else {
+        let Some(session) =
+            Handshake::accept(handshake.revision, &body).filter(|_| reply.kind() == Kind::Result)
+        else {
             let text = match reply.kind() {
                 Kind::Error => format!("it refused the handshake: {}", describe_error(&body)),
                 _ => "it speaks no protocol version that the bridge knows; upgrade one of the two".into(),
@@ -82,7 +93,9 @@ impl Backend {
         match (self.session.is_modern(), self.is_http()) {
             (true, _) => self.become_ready(shared),
             // Separate HTTP requests can overtake each other, so the next one waits for this.
-            (false, true) => _ = self.submit(shared, Call::new(INITIALIZED, Object::new()), Purpose::Handshake),
+            (false, true) => {
+                _ = self.submit(shared, Call::new(INITIALIZED, Object::new()), Purpose::Handshake)
+            }
             (false, false) => {
                 self.notify(INITIALIZED, "{}");
                 self.become_ready(shared);
@@ -101,8 +114,12 @@ impl Backend {
                 self.attempt(shared);
             }
             Reach::Status { status: 401 | 403, .. } | Reach::NotSent => self.go_down(shared, &failure),
-            Reach::Status { status: 404 | 405, .. } => self.retry_handshake(shared, &Refusal::NoEndpoint, failure.text, false),
-            Reach::Status { status: 400, .. } => self.retry_handshake(shared, &Refusal::Unclear, failure.text, false),
+            Reach::Status { status: 404 | 405, .. } => {
+                self.retry_handshake(shared, &Refusal::NoEndpoint, failure.text, false)
+            }
+            Reach::Status { status: 400, .. } => {
+                self.retry_handshake(shared, &Refusal::Unclear, failure.text, false)
+            }
             // A server that is down for a moment must not be taken for an older one from then on.
             _ if is_probe => {
                 self.is_opening_doubtful |= self.is_http();

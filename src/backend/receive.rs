@@ -8,7 +8,7 @@ use super::transport::{Failure, Reach, Report};
 use super::{Backend, Delivery, Listing, Opening, Outcome, Phase, Purpose, Request, Setback, Shared};
 use crate::log::{self, Level};
 use crate::protocol::json::Object;
-use crate::protocol::message::{Kind, METHOD_NOT_FOUND, Message, Reply};
+use crate::protocol::message::{INVALID_PARAMS, Kind, METHOD_NOT_FOUND, Message, Reply};
 use crate::protocol::result::describe_error;
 
 impl Delivery {
@@ -37,7 +37,10 @@ impl Backend {
             }
             Report::Session { .. } | Report::Delivered(_) => {}
             Report::Failed { ticket, failure } => self.on_failure(shared, ticket, self.reword(failure)),
-            Report::Closed(failure) => match &self.phase { Phase::Opening(handshake) if handshake.probe.may_have_harmed() => self.on_handshake_failure(shared, failure),
+            Report::Closed(failure) => match &self.phase {
+                Phase::Opening(handshake) if handshake.probe.may_have_harmed() => {
+                    self.on_handshake_failure(shared, failure)
+                }
                 _ => self.go_down(shared, &self.reword(failure)),
             },
         }
@@ -61,9 +64,12 @@ impl Backend {
 
     /// An older server answers a request that it cannot read with an error that has no id. That is the oldest one.
     fn on_stray_reply(&mut self, shared: &mut Shared, message: Message) {
- let handshake =
-            self.requests.iter().find(|(_, request)| matches!(request.purpose, Purpose::Handshake | Purpose::LateProbe));
-        match handshake.map(|(ticket, _)| *ticket).filter(|_| message.kind() == Kind::Error) { Some(ticket) => self.on_reply(shared, ticket, message),
+        let handshake = self
+            .requests
+            .iter()
+            .find(|(_, request)| matches!(request.purpose, Purpose::Handshake | Purpose::LateProbe));
+        match handshake.map(|(ticket, _)| *ticket).filter(|_| message.kind() == Kind::Error) {
+            Some(ticket) => self.on_reply(shared, ticket, message),
             None => {
                 log::write(Level::Warn, Some(&self.name), "skipped a reply that has no id of the bridge's")
             }
@@ -91,7 +97,7 @@ impl Backend {
             }
             Purpose::Listen => self.on_listen_ended(shared, request.made, reply.kind() == Kind::Result),
             Purpose::LateProbe => self.on_late_probe_reply(&reply),
-Purpose::Chore => {}
+            Purpose::Chore => {}
         }
     }
 
@@ -131,28 +137,32 @@ Purpose::Chore => {}
         } else if let Reach::Status { status, body } = &failure.reach
             && !is_key_refusal(&failure)
         {
-            let error = rpc_error(ticket, body);
-            let unknown_method = error.as_ref().is_some_and(|error| error.is_error(METHOD_NOT_FOUND));
-            let had_session = self.session.id.is_some() || request.sent != Some(self.epoch) || self.is_sse();
-            let session_is_gone = !matches!(request.purpose, Purpose::Handshake)
-                && !self.session.is_modern()
-                && match status {
-                    404 => had_session && !unknown_method,
-                    400 => {
-                        (had_session || self.opening == Some(Opening::Direct)) && mentions(body, "session")
-                    }
-                    _ => false,
-                };
-            let wants_handshake =
-                self.is_direct_list(ticket) && (400..500).contains(status) && *status != 429;
-            if (session_is_gone || wants_handshake) && self.send_again_in_new_session(shared, ticket) {
+            if self.asks_for_handshake(ticket, *status, body)
+                && self.send_again_in_new_session(shared, ticket)
+            {
                 return;
             }
-            if let Some(error) = error.filter(|_| *status < 500 && *status != 405) {
+            if let Some(error) = rpc_error(ticket, body).filter(|_| *status < 500 && *status != 405) {
                 return self.on_reply(shared, ticket, error);
             }
         }
         self.fail(shared, ticket, failure);
+    }
+
+    /// Whether an HTTP error turns the request away unread, for want of a session or over its version.
+    fn asks_for_handshake(&self, ticket: u64, status: u16, body: &str) -> bool {
+        let Some(request) = self.requests.get(&ticket) else { return false };
+        let has_code = |code| rpc_error(ticket, body).is_some_and(|error| error.is_error(code));
+        let had_session = self.session.id.is_some() || request.sent != Some(self.epoch) || self.is_sse();
+        match status {
+            _ if matches!(request.purpose, Purpose::Handshake) => false,
+            400..429 if self.is_direct_list(ticket) => true,
+            404 => had_session && !has_code(METHOD_NOT_FOUND),
+            400 if mentions(body, "protocol") && mentions(body, "version") => true,
+            // In 2026-07-28 a tool's own complaint about an argument, perhaps a session handle, is a 400 too.
+            400 => mentions(body, "session") && !(self.session.is_modern() && has_code(INVALID_PARAMS)),
+            _ => false,
+        }
     }
 
     fn is_direct_list(&self, ticket: u64) -> bool {
@@ -178,7 +188,9 @@ Purpose::Chore => {}
     }
 
     pub(super) fn time_out(&mut self, shared: &mut Shared, ticket: u64) {
-if self.overtake_probe(shared, ticket) { return; }
+        if self.overtake_probe(shared, ticket) {
+            return;
+        }
         let Some(request) = self.requests.get(&ticket) else { return };
         let (setting, limit) = match request.purpose {
             Purpose::Client | Purpose::Chore => ("callTimeoutMs", self.connection.call_timeout),

@@ -122,11 +122,13 @@ impl Backend {
     }
 
     pub(super) fn start_fetch_clock(&mut self, shared: &mut Shared, ticket: u64) {
-        let timeout = match &self.phase { Phase::Opening(handshake) if handshake.probe.may_have_harmed() => {
-if handshake.is_first_attempt() { Probe::HEAD_START } else { Probe::GRACE }
-}
-_ => Duration::MAX, };
-let timeout = timeout.min(self.connection.list_timeout);
+        let timeout = match &self.phase {
+            Phase::Opening(handshake) if handshake.probe.may_have_harmed() => {
+                if handshake.is_first_attempt() { Probe::HEAD_START } else { Probe::GRACE }
+            }
+            _ => Duration::MAX,
+        };
+        let timeout = timeout.min(self.connection.list_timeout);
         if let Some(request) = self.requests.get_mut(&ticket) {
             request.deadline = Some(shared.alarm.set(Instant::now() + timeout));
         }

@@ -33,7 +33,9 @@ pub fn snapshot(bridge: &mut Bridge, folder: &Path, output: &mut Output) -> Resu
 
 fn report(bridge: &Bridge, changes: Option<Vec<Change>>, output: &mut Output) -> Result<(), Failure> {
     let Status { backends, warnings, .. } = bridge.status();
-    let is_fine = backends.iter().all(|backend| backend.state != "down") && !bridge.has_failed_closed() && changes.as_ref().is_none_or(Vec::is_empty);
+    let is_fine = backends.iter().all(|backend| backend.state != "down")
+        && !bridge.has_failed_closed()
+        && changes.as_ref().is_none_or(Vec::is_empty);
     if output.is_json {
         output.report(&serde_json::json!({"ok": is_fine, "backends": backends, "changes": changes, "warnings": warnings}))?;
         return Failure::unless(is_fine);

@@ -14,7 +14,7 @@ pub struct Routing {
     pub orgs: Vec<Org>,
     pub unavailable: Vec<(String, String)>,
     pub sole_org: bool,
-pub has_malformed_org: bool,
+    pub has_malformed_org: bool,
     /// Of the organizations that `paths` leaves out too.
     pub names: Vec<String>,
 }
@@ -71,7 +71,7 @@ pub fn resolve(top: &Section, gateway: &Gateway, paths: Option<&[String]>, namin
     let (entries, problems) = Entry::gather(top.all(&["orgs"]), Some("key"));
     let written = problems.len() + entries.iter().map(|entry| 1 + entry.rivals.len()).sum::<usize>();
     routing.has_malformed_org = !problems.is_empty();
-problems.into_iter().for_each(|problem| top.context.warn(format!("{problem}; it is left out")));
+    problems.into_iter().for_each(|problem| top.context.warn(format!("{problem}; it is left out")));
     for entry in &entries {
         match read_org(entry, gateway, &mut drafts) {
             Ok(Some(org)) => usable.push(org),
@@ -81,7 +81,7 @@ problems.into_iter().for_each(|problem| top.context.warn(format!("{problem}; it 
             Err(problem) => {
                 top.context.warn(format!("organization {} is not usable: {problem}", entry.name));
                 routing.unavailable.push((entry.name.clone(), problem));
-routing.has_malformed_org = true;
+                routing.has_malformed_org = true;
             }
         }
     }

@@ -171,7 +171,7 @@ pub struct Tenancy {
     pub unavailable: Vec<(String, String)>,
     /// Whether `paths` leaves exactly one organization, counting those that are not usable.
     pub sole_org: bool,
-pub has_malformed_org: bool,
+    pub has_malformed_org: bool,
     pub token_file: JsonFile,
     pub token_pointer: String,
     pub current_org_pointer: String,

@@ -43,7 +43,7 @@ pub fn resolve(
         orgs: routing.orgs,
         unavailable: routing.unavailable,
         sole_org: routing.sole_org,
-has_malformed_org: routing.has_malformed_org,
+        has_malformed_org: routing.has_malformed_org,
         token_file: token_file.unwrap_or_else(|| JsonFile::Path(home.join("tokens.json"))),
         home,
         token_pointer: top

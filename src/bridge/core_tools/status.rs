@@ -102,11 +102,15 @@ impl Bridge {
     }
 
     /// Whether a mistake in the config has taken away tools that no backend's state shows.
-pub fn has_failed_closed(&self) -> bool {
-self.catalog.policy().closed || self.tenants.as_ref().is_some_and(|tenants| tenants.settings.has_malformed_org || tenants.settings.orgs.is_empty())
-}
+    pub fn has_failed_closed(&self) -> bool {
+        self.catalog.policy().closed
+            || self
+                .tenants
+                .as_ref()
+                .is_some_and(|tenants| tenants.settings.has_malformed_org || tenants.settings.orgs.is_empty())
+    }
 
-pub fn is_any_backend_down(&self) -> bool {
+    pub fn is_any_backend_down(&self) -> bool {
         self.catalog.sources.iter().any(|source| source.failure.is_some())
     }
 
