@@ -5,9 +5,12 @@ use std::thread;
 
 use crate::log;
 
+/// A quarter of the default, as there may be hundreds of threads and none of them recurses.
+const STACK_BYTES: usize = 512 * 1024;
+
 /// Whether the thread started. If not, the loop's deadline ends whatever waited for it.
 pub fn start(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
-    let started = thread::Builder::new().name(name.into()).spawn(work);
+    let started = thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(work);
     if let Err(error) = &started {
         let message = format!("cannot start a thread ({error}); raise the limit on processes or memory");
         log::write(log::Level::Error, None, &message);

@@ -38,6 +38,16 @@ unsafe extern "C" {
 /// Must run before any thread starts. Does not return in the watchdog.
 pub fn init() {
     group::init();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        unsafe extern "C" {
+            safe fn mallopt(setting: c_int, value: c_int) -> c_int;
+        }
+        // Threads allocate what the loop frees. An arena for each would keep free memory that the others
+        // cannot use, and reserve 64 MiB of addresses, which counts against `ulimit -v`.
+        const M_ARENA_MAX: c_int = -8;
+        mallopt(M_ARENA_MAX, 1);
+    }
     #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
     {
         unsafe extern "C" {
