@@ -41,6 +41,10 @@ fn serve(mock: Mock) -> io::Result<()> {
         if let Some(step) = find_step(&message, "deaf") {
             thread::sleep(Duration::from_millis(step[1].as_u64().unwrap_or(100_000)));
         }
+        // A thousand of these may come at once, and need no thread.
+        if message["params"]["arguments"]["do"] == json!([["silent"]]) {
+            continue;
+        }
         let (mock, method) = (Arc::clone(&mock), message["method"].as_str().unwrap_or(""));
         if method == "notifications/initialized" && !mock.speaks(MODERN) {
             thread::spawn(move || mock.listen(&Value::Null, &mut write_line));

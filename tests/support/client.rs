@@ -172,6 +172,10 @@ impl Client {
         String::from_utf8_lossy(&self.stderr.lock().unwrap()).into_owned()
     }
 
+    pub fn exit_status(&self) -> Option<ExitStatus> {
+        self.watched.lock().unwrap().child.try_wait().unwrap()
+    }
+
     /// Closes the input, reads the remaining messages into the inbox, and waits for the exit.
     pub fn finish(&mut self) -> ExitStatus {
         self.stdin = None;
@@ -180,7 +184,7 @@ impl Client {
                 client.inbox.push(message);
             }
         });
-        let status = eventually("the exit", || self.watched.lock().unwrap().child.try_wait().unwrap());
+        let status = eventually("the exit", || self.exit_status());
         let reader = self.stderr_reader.take();
         eventually("the end of stderr", || reader.as_ref().is_none_or(JoinHandle::is_finished).then_some(()));
         status

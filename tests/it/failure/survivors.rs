@@ -23,13 +23,6 @@ fn ends_everything(signal: Option<&str>) {
     let polite = world.child("polite", json!({}));
 
     let all_gone = watch_descendants(&world);
-    let launched = |mock: &Backend| {
-        let script =
-            r#"trap '' TERM INT HUP; exec 3>alive; sleep 100 </dev/null >/dev/null 2>&1 & exec "$@""#;
-        let arguments = &mock.entry["args"];
-        json!({"command": "sh", "args": ["-c", script, "sh", *MOCK, arguments[0], arguments[1]]})
-    };
-
     let mut client =
         world.serve(json!({"servers": {"stubborn": launched(&stubborn), "polite": launched(&polite)}}));
     client.ok("stubborn__act", json!({}));
@@ -47,13 +40,15 @@ fn ends_everything(signal: Option<&str>) {
 fn a_signal_ends_a_bridge_whose_client_has_stopped_reading() {
     let world = World::new();
     let mock = world.child("m", json!({}));
-    let mut client = world.serve(json!({"servers": {"m": mock.entry}}));
+    let all_gone = watch_descendants(&world);
+    let mut client = world.serve(json!({"servers": {"m": launched(&mock)}}));
     client.begin_call("m__act", json!({"do": [["fill", 1 << 20]]}));
     mock.awaits(1, "tools/call");
     // The reply is larger than the pipe, so by now the bridge is most likely stuck in writing it.
     thread::sleep(std::time::Duration::from_millis(300));
     send_signal(&world, "TERM", client.pid);
-    mock.awaits(1, "end");
+    assert_eq!(all_gone.recv_timeout(PATIENCE), Ok(true));
+    eventually("the exit", || client.exit_status());
 }
 
 #[test]
@@ -85,4 +80,11 @@ fn watch_descendants(world: &World) -> mpsc::Receiver<bool> {
 
 fn send_signal(world: &World, signal: &str, pid: u32) {
     Run::of(world.command("sh").args(["-c", &format!("kill -{signal} {pid}")]), "").exits(0);
+}
+
+/// The mock's entry, behind a launcher with a second child. Both ignore signals, and hold `alive` open.
+fn launched(mock: &Backend) -> Value {
+    let script = r#"trap '' TERM INT HUP; exec 3>alive; sleep 100 </dev/null >/dev/null 2>&1 & exec "$@""#;
+    let arguments = &mock.entry["args"];
+    json!({"command": "sh", "args": ["-c", script, "sh", *MOCK, arguments[0], arguments[1]]})
 }
