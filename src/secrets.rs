@@ -74,9 +74,13 @@ impl Secrets {
         if !self.occur_in(&raw) {
             return raw;
         }
-        let mask_token = |token| match json::string(token).as_deref().map(|text| self.mask(text)) {
-            Some(Cow::Owned(masked)) => Cow::Owned(json::quote(&masked)),
-            _ => Cow::Borrowed(token),
+        let mask_token = |token| {
+            let suspect =
+                (str::len(token) > SHORTEST && self.occur_in(token)).then(|| json::string(token)).flatten();
+            match suspect.as_deref().map(|text| self.mask(text)) {
+                Some(Cow::Owned(masked)) => Cow::Owned(json::quote(&masked)),
+                _ => Cow::Borrowed(token),
+            }
         };
         json::tokens(&raw).map(mask_token).collect::<String>().into()
     }

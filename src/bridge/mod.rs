@@ -97,6 +97,7 @@ impl Bridge {
         }
         // Indexing fills the time in which backends are still answering, one source between two events.
         if self.client.mode == Mode::Serve && self.catalog.index_next() {
+            self.release_parked(Instant::now());
             return None;
         }
         match self.shared.alarm.next().into_iter().chain(wake).min() {

@@ -1,9 +1,9 @@
 //! Requests that wait for a list to be fetched. The loop itself never waits.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::Bridge;
 use super::dispatch::{Halt, Request};
+use super::{Bridge, Mode};
 use crate::protocol::List;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,6 +14,8 @@ pub enum Reason {
     Refresh,
     /// Policy has to see the tools that the backend has now.
     Confirm,
+    /// The index is built one source at a time, between events.
+    Index,
 }
 
 pub struct Wait {
@@ -63,6 +65,24 @@ impl Bridge {
         self.wait_for(request, Reason::Startup, self.loading(), self.startup_ends)
     }
 
+    /// Lets other events go first while the index is built, but not for ever.
+    pub(super) fn await_index(&self, request: &Request) -> Result<(), Halt> {
+        const PATIENCE: Duration = Duration::from_millis(500);
+        // A few milliseconds' worth.
+        const INDEXED_AT_ONCE: usize = 2_000;
+        if self.client.mode == Mode::Shell
+            || self.catalog.unindexed_tools() <= INDEXED_AT_ONCE
+            || request.waited.contains(&Reason::Index)
+        {
+            return Ok(());
+        }
+        Err(Halt::Wait(Wait {
+            reason: Reason::Index,
+            lists: Vec::new(),
+            until: Some(Instant::now() + PATIENCE),
+        }))
+    }
+
     pub(super) fn end_waits_for(&mut self, source: usize, list: List) {
         self.parked
             .iter_mut()
@@ -72,10 +92,12 @@ impl Bridge {
 
     /// Runs the requests whose wait is over, in the order they came.
     pub(super) fn release_parked(&mut self, now: Instant) {
-        let alarm = &mut self.shared.alarm;
+        let (alarm, is_indexed) = (&mut self.shared.alarm, self.catalog.unindexed_tools() == 0);
+        let is_over =
+            |wait: &Wait| if wait.reason == Reason::Index { is_indexed } else { wait.lists.is_empty() };
         let ready: Vec<_> = self
             .parked
-            .extract_if(.., |Parked { wait, .. }| wait.lists.is_empty() || alarm.is_due(wait.until, now))
+            .extract_if(.., |Parked { wait, .. }| is_over(wait) || alarm.is_due(wait.until, now))
             .collect();
         ready.into_iter().for_each(|parked| self.handle(parked.request));
     }

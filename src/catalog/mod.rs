@@ -159,6 +159,10 @@ impl Catalog {
         general.chain(self.sources.iter().flat_map(|source| source.warnings.iter().cloned())).collect()
     }
 
+    pub fn unindexed_tools(&self) -> usize {
+        self.unindexed.iter().map(|&source| self.sources[source].tools.len()).sum()
+    }
+
     /// Indexes one source that needs it. False when there was none.
     pub fn index_next(&mut self) -> bool {
         let Some(number) = self.unindexed.pop() else { return false };

@@ -63,7 +63,7 @@ impl Tenants {
                 );
                 let described = pick(
                     &[label, "，默认为最后登录的。", &named],
-                    format!("The {label}; default: the last logged in to. {named}"),
+                    format!("The {label} (default: last login). {named}"),
                 );
                 described.trim_end().into()
             }

@@ -27,6 +27,7 @@ impl Bridge {
             .map(|name| self.source_named(&name))
             .transpose()?;
         self.await_catalogs(request)?;
+        self.await_index(request)?;
 
         let found = match system {
             _ if !words.is_empty() => self.rank(&Query { text: words, all_words, limit: end }, system),
