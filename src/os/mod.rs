@@ -7,6 +7,7 @@ pub mod ownership;
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 
+use std::sync::OnceLock;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -19,8 +20,12 @@ pub use platform::{
 pub const CLOSE_GRACE: Duration = Duration::from_secs(1);
 const TERMINATE_GRACE: Duration = Duration::from_millis(1500);
 const KILL_GRACE: Duration = Duration::from_millis(300);
-/// How long an orderly exit may take after a signal.
-const EXIT_GRACE: Duration = Duration::from_secs(4);
+/// After a signal: how long the loop has to start stopping the children, and how long that then takes.
+const LOOP_GRACE: Duration = Duration::from_secs(1);
+pub const STOP_TIME: Duration = Duration::from_secs(3);
+
+/// Starts stopping every child, for when the loop is stuck and cannot.
+pub static STOP_CHILDREN: OnceLock<fn()> = OnceLock::new();
 
 /// Waits for the groups to end, then terminates them, then kills them.
 pub fn stop(mut groups: Vec<Group>, grace: Duration) {
@@ -46,6 +51,8 @@ fn outwait(groups: &mut Vec<Group>, most: Duration) {
 /// Gives `notify` its own thread, since it may block, and returns when the time for an orderly exit is up.
 fn allow_orderly_exit(notify: impl FnOnce() + Send + 'static) {
     if thread::Builder::new().name("termination".into()).spawn(notify).is_ok() {
-        thread::sleep(EXIT_GRACE);
+        thread::sleep(LOOP_GRACE);
+        STOP_CHILDREN.get().into_iter().for_each(|stop| stop());
+        thread::sleep(STOP_TIME);
     }
 }

@@ -48,10 +48,8 @@ impl Feed {
     /// Hands over the pipe of the child that has just started.
     pub fn connect(self: &Arc<Self>, pipe: ChildStdin) {
         let mut state = lock(&self.state);
-        if !state.closing {
-            state.pipe = Some(Arc::new(pipe));
-            self.flush(&mut state);
-        }
+        state.pipe = Some(Arc::new(pipe));
+        self.flush(&mut state);
     }
 
     pub fn push(self: &Arc<Self>, ticket: Option<u64>, text: String) -> Result<(), Refusal> {

@@ -56,7 +56,7 @@ impl ProcessLink {
             last_stderr: Mutex::default(),
         });
         let attendant = shared.clone();
-        let stopper = child::start(program.clone(), true, move |child, stopper| {
+        let stopper = child::start(program.clone(), Some(shared.feed.clone()), move |child, stopper| {
             let failure = match child {
                 Ok(child) => attendant.attend(child, stopper),
                 Err(cause) => Failure::new(Reach::NotSent, &cause),
@@ -99,7 +99,6 @@ impl ProcessLink {
 impl Drop for ProcessLink {
     fn drop(&mut self) {
         self.shared.dropped.store(true, SeqCst);
-        self.shared.feed.close();
         self.stopper.stop();
     }
 }
@@ -119,10 +118,7 @@ impl Shared {
     fn attend(self: &Arc<Self>, mut child: Child, stopper: Stopper) -> Failure {
         // Nothing is sent on this channel: it closes when both readers have ended.
         let (open, readers) = mpsc::channel::<()>();
-        if let (Some(stdin), Some(stdout), Some(stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        {
-            self.feed.connect(stdin);
+        if let (Some(stdout), Some(stderr)) = (child.stdout.take(), child.stderr.take()) {
             let (shared, stopper, also_open) = (self.clone(), stopper.clone(), open.clone());
             threads::start("child stdout", move || {
                 shared.read_stdout(stdout);

@@ -41,7 +41,7 @@ impl Run {
         log::write(log::Level::Debug, Some(name), &format!("running {}", program.command));
         let dropped = Arc::new(AtomicBool::new(false));
         let unwanted = dropped.clone();
-        let stopper = child::start(program, false, move |child, stopper| {
+        let stopper = child::start(program, None, move |child, stopper| {
             let output = child.and_then(|child| collect(child, limit, &stopper));
             if !unwanted.load(SeqCst) {
                 done(output);
