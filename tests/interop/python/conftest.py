@@ -15,7 +15,12 @@ from mcp import Client, StdioServerParameters, types
 
 HERE = Path(__file__).parent
 TAP = str(HERE.parent / "support/tap.js")
-PAIRINGS = list(product(["handshake", "stateless"], ["handshake", "stateless", "both"], ["stdio", "http"]))
+BACKEND_ERAS = ["handshake", "stateless", "both"]
+PAIRINGS = [
+    *product(["handshake", "stateless"], BACKEND_ERAS, ["stdio", "http"]),
+    # A child that starts slowly must not be taken for one that ignores `server/discover`.
+    *product(["stateless"], BACKEND_ERAS, ["slow"]),
+]
 
 
 @dataclass
@@ -63,12 +68,13 @@ async def pairing(request, tmp_path_factory):
     pairing = Pairing(client_era, backend_era)
     folder = tmp_path_factory.mktemp("pairing")
     with ExitStack() as stack:
-        server = [sys.executable, str(HERE / "server.py"), backend_era, transport]
+        server = [sys.executable, str(HERE / "server.py"), backend_era]
         tap = [TAP, str(folder / "backend.wire")]
-        if transport == "stdio":
-            plant = {"command": "node", "args": tap + server}
+        if transport == "http":
+            plant = {"url": serve(stack, ["node", *tap, serve(stack, [*server, "http"])]) + "/mcp"}
         else:
-            plant = {"url": serve(stack, ["node", *tap, serve(stack, server)]) + "/mcp"}
+            delay = ["sh", "-c", 'sleep 3; exec "$@"', "sh"] if transport == "slow" else []
+            plant = {"command": "node", "args": [*tap, *delay, *server, "stdio"]}
         config = folder / "config.json"
         config.write_text(json.dumps({"startupWaitMs": 60_000, "listTimeoutMs": 60_000, "servers": {"plant": plant}}))
         bridge = [TAP, str(folder / "client.wire"), os.environ["MCP_BRIDGE_BINARY"], str(config)]
