@@ -48,6 +48,7 @@ fn a_signal_ends_a_bridge_whose_client_has_stopped_reading() {
     thread::sleep(std::time::Duration::from_millis(300));
     send_signal(&world, "TERM", client.pid);
     assert_eq!(all_gone.recv_timeout(PATIENCE), Ok(true));
+    assert_eq!(mock.received("end").len(), 1, "its input was closed first");
     eventually("the exit", || client.exit_status());
 }
 
@@ -65,6 +66,8 @@ fn a_command_is_stopped_when_its_call_is_cancelled_or_times_out() {
             client.notify("notifications/cancelled", json!({"requestId": id}));
         } else {
             has(client.reply(id), &["callTimeoutMs"]);
+            // On a loaded machine it may be stopped before it has opened the pipe.
+            fs::File::options().read(true).write(true).open(world.path("alive")).unwrap();
         }
         assert_eq!(all_gone.recv_timeout(PATIENCE), Ok(true));
     }

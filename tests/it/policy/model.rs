@@ -78,7 +78,8 @@ fn list_search_describe_and_every_way_of_calling_agree_with_the_rules() {
         let vouched = full_name(random);
         config["toolOverrides"] = json!({&vouched: {"readOnly": true}});
         config["resident"] = json!([full_name(random), full_name(random)]);
-        for key in ["hideTools", "hideTools", "exposeTools", "alwaysVisibleTools"] {
+        // The two that contradict each other get a second chance, so that they often meet.
+        for key in ["hideTools", "hideTools", "exposeTools", "alwaysVisibleTools", "alwaysVisibleTools"] {
             maybe_patterns(random, &mut config, key, full_name);
         }
         let mut catalog = Vec::new();

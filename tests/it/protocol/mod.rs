@@ -6,6 +6,8 @@ mod questions;
 mod resources;
 mod versions;
 
+use std::thread;
+
 use crate::prelude::*;
 
 const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
@@ -23,21 +25,33 @@ struct Pair {
     modern_backend: bool,
 }
 
-fn each_pairing(wires: &[Wire], script: &Value, test: impl Fn(&mut Pair)) {
-    for &wire in wires {
-        for (modern_client, modern_backend) in [(false, false), (false, true), (true, false), (true, true)] {
-            if wire == Wire::OldSse && modern_backend {
-                continue;
+/// Runs the pairings side by side, each on a thread whose name a failure shows.
+fn each_pairing(wires: &[Wire], script: &Value, test: impl Fn(&mut Pair) + Sync) {
+    let run = &|wire, ours, theirs| {
+        let world = World::new();
+        let backend = world.backend("m", wire, merged(script.clone(), json!({"versions": [theirs]})));
+        let client = world.serve_as(ours, json!({"servers": {"m": backend.entry}}));
+        test(&mut Pair {
+            client,
+            backend,
+            world,
+            modern_client: ours == MODERN,
+            modern_backend: theirs == MODERN,
+        });
+    };
+    thread::scope(|scope| {
+        for &wire in wires {
+            for (ours, theirs) in
+                [(OLDER[0], OLDER[0]), (OLDER[0], MODERN), (MODERN, OLDER[0]), (MODERN, MODERN)]
+            {
+                if wire != Wire::OldSse || theirs != MODERN {
+                    let named =
+                        thread::Builder::new().name(format!("{ours} client, {theirs} backend, {wire:?}"));
+                    named.spawn_scoped(scope, move || run(wire, ours, theirs)).unwrap();
+                }
             }
-            let [ours, theirs] =
-                [modern_client, modern_backend].map(|modern| if modern { MODERN } else { OLDER[0] });
-            println!("a {ours} client, and a {theirs} backend over {wire:?}");
-            let world = World::new();
-            let backend = world.backend("m", wire, merged(script.clone(), json!({"versions": [theirs]})));
-            let client = world.serve_as(ours, json!({"servers": {"m": backend.entry}}));
-            test(&mut Pair { client, backend, world, modern_client, modern_backend });
         }
-    }
+    });
 }
 
 impl Pair {
