@@ -67,9 +67,9 @@ const GROUPS: &[Group] = &[
         ("`describe`", Seconds, |session, _| shell(session, &["describe", "site5__get_heartbeat_5"], "inputSchema")),
         ("`call`", Seconds, |session, _| shell(session, CALL, "from the shell")),
         ("`check`", Seconds, |session, _| shell(session, &["check"], "site5")),
-        ("`snapshot`", Seconds, |session, _| shell(session, &["snapshot", "~/saved"], "")),
-        ("`check --against`", Seconds, |session, _| {
-            shell(session, &["snapshot", "~/saved"], "");
+        ("`snapshot`", Seconds, snapshot),
+        ("`check --against`", Seconds, |session, n| {
+            snapshot(session, n);
             shell(session, &["check", "--against", "~/saved"], "site5")
         })]),
     ("Shell, 10,000 audited calls", |_| Some(Scene::child().with("auditLog", json!("${HOME}/audit.jsonl"))), &[
@@ -138,6 +138,12 @@ fn shell(session: &mut Session, args: &[&str], expected: &str) -> f64 {
     let output = install::output(&mut command);
     let time = start.elapsed().as_secs_f64();
     assert!(output.contains(expected), "{args:?} printed {output:.300}");
+    time
+}
+
+fn snapshot(session: &mut Session, _: usize) -> f64 {
+    let time = shell(session, &["snapshot", "~/saved"], "saved");
+    assert!(fs::read_dir(session.home.path("saved")).unwrap().count() > session.scene.routes);
     time
 }
 
