@@ -17,9 +17,9 @@ pub struct Health {
 }
 
 impl Health {
-    pub fn fail(&mut self, cause: &str) {
+    pub fn fail(&mut self, cause: &str, is_down: bool) {
         self.last_error = Some(cause.into());
-        self.is_down = true;
+        self.is_down |= is_down;
     }
 
     pub fn die(&mut self, now: Instant) {

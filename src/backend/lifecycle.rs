@@ -24,10 +24,11 @@ impl Backend {
                 let cause = self.health.last_error.as_deref().unwrap_or_default();
                 let text =
                     format!("{cause}. It keeps failing; the next start is in {} s", (at - now).as_secs());
-                self.fail_all(shared, &Failure { reach: Reach::NotSent, text });
+                self.fail_all(shared, false, &Failure { reach: Reach::NotSent, text });
             }
             Some(at) => self.phase = Phase::Resting(shared.alarm.set(at)),
             None if self.opening == Some(Opening::Direct) => {
+                self.session.revision = None;
                 if self.open_link(shared, false) {
                     self.become_ready(shared);
                 }
@@ -36,17 +37,9 @@ impl Backend {
         }
     }
 
-    /// An HTTP+SSE session lives in its stream, so a new one needs a new link, and replies owed on the old are lost.
-    pub(super) fn reopen_stream(&mut self, shared: &mut Shared) {
-        self.drop_link(shared);
-        let failure = Failure { reach: Reach::Unknown, text: "its session expired".into() };
-        let sent: Vec<_> = self.requests.extract_if(.., |_, request| request.sent.is_some()).collect();
-        sent.into_iter().for_each(|(ticket, request)| self.report_failure(shared, ticket, request, &failure));
-        self.shake_hands(shared);
-    }
-
     pub(super) fn open_link(&mut self, shared: &mut Shared, sse: bool) -> bool {
-        if self.link.is_none() {
+if std::mem::replace(&mut self.is_sse, sse) != sse { self.drop_link(shared, "it changed its transport"); }
+if self.link.is_none() {
             let (post, backend, generation) = (shared.post.clone(), self.number, self.generation);
             let post = Arc::new(move |report| post(Delivery { backend, generation, report }));
             match Link::open(
@@ -64,14 +57,15 @@ impl Backend {
         self.link.is_some()
     }
 
-    pub(super) fn drop_link(&mut self, shared: &mut Shared) {
+    /// Whatever ended the link, nothing is known of the requests that were sent on it.
+    pub(super) fn drop_link(&mut self, shared: &mut Shared, cause: &str) {
         self.link = None;
         self.generation += 1;
         self.delayed.clear();
         self.listen_again_at = None;
         self.has_served = false;
-        self.requests.retain(|_, request| matches!(request.purpose, Purpose::Page(_) | Purpose::Client));
         shared.outcomes.push_back((self.number, Outcome::Stopped));
+        self.fail_all(shared, true, &Failure { reach: Reach::Unknown, text: cause.into() });
     }
 
     pub(super) fn become_ready(&mut self, shared: &mut Shared) {
@@ -103,14 +97,25 @@ impl Backend {
         if self.is_child() {
             self.health.die(Instant::now());
         }
-        self.note_failure(&text);
+        self.note_failure(&text, true);
+        // Over Streamable HTTP, calls in flight have connections of their own, and may still be answered.
+        if !self.is_http() || self.is_sse {
+            self.drop_link(shared, &text);
+        }
         self.close(shared, &Failure { reach: failure.reach.clone(), text });
+    }
+
+    fn close(&mut self, shared: &mut Shared, failure: &Failure) {
+        (self.phase, self.session.id) = (Phase::Closed, None);
+        self.fail_all(shared, false, failure);
     }
 
     /// Ends the link and whatever is open on it, without counting that as a fault.
     fn stop(&mut self, shared: &mut Shared) {
         if !matches!(self.phase, Phase::Closed) {
-            self.close(shared, &Failure { reach: Reach::Unknown, text: "it was stopped".into() });
+            let failure = Failure { reach: Reach::NotSent, text: "it was stopped".into() };
+            self.drop_link(shared, &failure.text);
+            self.close(shared, &failure);
         }
     }
 
@@ -124,13 +129,6 @@ impl Backend {
     pub fn let_sleep(&mut self, shared: &mut Shared) {
         self.is_cached = true;
         shared.alarm.set_if_any(self.sleep_at());
-    }
-
-    fn close(&mut self, shared: &mut Shared, failure: &Failure) {
-        self.phase = Phase::Closed;
-        self.session.id = None;
-        self.drop_link(shared);
-        self.fail_all(shared, failure);
     }
 
     /// Tells an HTTP server that its session is over. Returns whether a report will follow.

@@ -8,6 +8,7 @@ mod listing;
 mod local;
 mod opening;
 mod receive;
+mod resend;
 mod send;
 mod standing;
 pub mod transport;
@@ -146,6 +147,8 @@ pub struct Backend {
     is_route: bool,
     phase: Phase,
     link: Option<Link>,
+/// Whether the link is of the older HTTP+SSE transport.
+is_sse: bool,
     /// Counts links, so that reports from an ended one are dropped.
     generation: u32,
     /// Counts sessions, so that many calls which find one expired share one new handshake.
@@ -197,7 +200,7 @@ impl Backend {
     pub fn new(number: usize, name: &str, connection: Connection, is_route: bool) -> Backend {
         let mut health = Health::default();
         if let Endpoint::Broken(reason) = &connection.endpoint {
-            health.fail(reason);
+            health.fail(reason, true);
         }
         Backend {
             name: name.into(),
@@ -210,7 +213,7 @@ impl Backend {
             number,
             is_route,
             phase: Phase::Closed,
-            link: None,
+            link: None, is_sse: false,
             generation: 0,
             epoch: 0,
             requests: BTreeMap::new(),

@@ -12,6 +12,8 @@ use crate::protocol::message::{Kind, Message};
 use crate::protocol::result::describe_error;
 use crate::protocol::revision::Revision;
 
+const REOPENED: &str = "it had to be opened anew";
+
 impl Backend {
     /// Starts a new session, in the revision that worked before or else in the client's own.
     pub(super) fn shake_hands(&mut self, shared: &mut Shared) {
@@ -75,7 +77,7 @@ impl Backend {
         if handshake.probe == Probe::Answered && !handshake.revision.is_modern() {
             handshake.revision = Revision::MODERN;
             if reply.kind() == Kind::Result {
-                self.drop_link(shared);
+                self.drop_link(shared, REOPENED);
             }
             return self.attempt(shared);
         }
@@ -110,7 +112,7 @@ impl Backend {
         match failure.reach {
             Reach::Unknown if handshake.probe.may_have_harmed() && !is_probe => {
                 handshake.probe = Probe::Abandoned(Instant::now());
-                self.drop_link(shared);
+                self.drop_link(shared, REOPENED);
                 self.attempt(shared);
             }
             Reach::Status { status: 401 | 403, .. } | Reach::NotSent => self.go_down(shared, &failure),
@@ -134,7 +136,7 @@ impl Backend {
         // An older server's answer to the probe says little about what is wrong with it.
         let telling = (!handshake.revision.is_modern()).then(|| text.clone());
         handshake.complaint = handshake.complaint.take().or(telling);
-        let was_sse = handshake.sse;
+        
         if !handshake.advance(refusal) {
             let text = handshake.complaint.take().unwrap_or(text);
             return self.go_down(shared, &Failure { reach: Reach::NotSent, text });
@@ -142,8 +144,8 @@ impl Backend {
         if restart || handshake.probe == Probe::Answered {
             handshake.probe = Probe::NotSent;
         }
-        if restart || handshake.sse != was_sse {
-            self.drop_link(shared);
+        if restart {
+            self.drop_link(shared, REOPENED);
         }
         self.attempt(shared);
     }

@@ -3,12 +3,14 @@
 use std::time::Instant;
 
 use super::link::Link;
+use super::resend;
 use super::send::INITIALIZED;
 use super::transport::{Failure, Reach, Report};
 use super::{Backend, Delivery, Listing, Opening, Outcome, Phase, Purpose, Request, Setback, Shared};
 use crate::log::{self, Level};
+use crate::protocol::List;
 use crate::protocol::json::Object;
-use crate::protocol::message::{INVALID_PARAMS, Kind, METHOD_NOT_FOUND, Message, Reply};
+use crate::protocol::message::{Kind, METHOD_NOT_FOUND, Message, Reply};
 use crate::protocol::result::describe_error;
 
 impl Delivery {
@@ -112,7 +114,7 @@ impl Backend {
             Ok(Some(call)) => drop(self.submit(shared, call, Purpose::Page(listing))),
             Ok(None) => self.finish_listing(shared, listing),
             Err(text) => {
-                self.note_failure(&text);
+                self.note_failure(&text, list == List::Tools);
                 let listing = Err(Setback { text, key_refused: false });
                 shared.outcomes.push_back((self.number, Outcome::Listed { list, listing }));
             }
@@ -120,7 +122,7 @@ impl Backend {
     }
 
     pub(super) fn finish_listing(&mut self, shared: &mut Shared, listing: Listing) {
-        self.health.is_down &= listing.list != crate::protocol::List::Tools;
+        self.health.is_down &= listing.list != List::Tools;
         shared
             .outcomes
             .push_back((self.number, Outcome::Listed { list: listing.list, listing: Ok(listing) }));
@@ -130,16 +132,19 @@ impl Backend {
         let Some(request) = self.requests.get(&ticket) else { return };
         if request.call.method == INITIALIZED {
             // Servers answer this in many odd ways. Only a refused version header matters.
-            if !matches!(&failure.reach, Reach::Status { status: 400, body } if mentions(body, "version")) {
+            if !matches!(&failure.reach, Reach::Status { status: 400, body } if resend::is_about_version(body))
+            {
                 self.take(shared, ticket);
                 return self.become_ready(shared);
             }
         } else if let Reach::Status { status, body } = &failure.reach
             && !is_key_refusal(&failure)
         {
-            if self.asks_for_handshake(ticket, *status, body)
-                && self.send_again_in_new_session(shared, ticket)
-            {
+            let had_session = self.session.id.is_some() || request.sent != Some(self.epoch) || self.is_sse;
+            let needs_handshake = self.is_direct_list(ticket) && (400..429).contains(status)
+                || !matches!(request.purpose, Purpose::Handshake)
+                    && resend::needs_handshake(ticket, *status, body, had_session);
+            if needs_handshake && self.send_again_in_new_session(shared, ticket) {
                 return;
             }
             if let Some(error) = rpc_error(ticket, body).filter(|_| *status < 500 && *status != 405) {
@@ -147,22 +152,6 @@ impl Backend {
             }
         }
         self.fail(shared, ticket, failure);
-    }
-
-    /// Whether an HTTP error turns the request away unread, for want of a session or over its version.
-    fn asks_for_handshake(&self, ticket: u64, status: u16, body: &str) -> bool {
-        let Some(request) = self.requests.get(&ticket) else { return false };
-        let has_code = |code| rpc_error(ticket, body).is_some_and(|error| error.is_error(code));
-        let had_session = self.session.id.is_some() || request.sent != Some(self.epoch) || self.is_sse();
-        match status {
-            _ if matches!(request.purpose, Purpose::Handshake) => false,
-            400..429 if self.is_direct_list(ticket) => true,
-            404 => had_session && !has_code(METHOD_NOT_FOUND),
-            400 if mentions(body, "protocol") && mentions(body, "version") => true,
-            // In 2026-07-28 a tool's own complaint about an argument, perhaps a session handle, is a 400 too.
-            400 => mentions(body, "session") && !(self.session.is_modern() && has_code(INVALID_PARAMS)),
-            _ => false,
-        }
     }
 
     fn is_direct_list(&self, ticket: u64) -> bool {
@@ -179,7 +168,11 @@ impl Backend {
         request.deadline = request.deadline.filter(|_| matches!(request.purpose, Purpose::Client));
         let is_first_to_notice = request.sent.take() == Some(self.epoch);
         match self.phase {
-            Phase::Ready if is_first_to_notice && self.is_sse() => self.reopen_stream(shared),
+            // An HTTP+SSE session lives in its stream, so a new one needs a new link.
+            Phase::Ready if is_first_to_notice && self.is_sse => {
+                self.drop_link(shared, "its session expired");
+                self.shake_hands(shared);
+            }
             Phase::Ready if is_first_to_notice => self.shake_hands(shared),
             Phase::Ready => self.transmit(shared, ticket),
             _ => {}
@@ -217,25 +210,24 @@ impl Backend {
             }
             Some(Request { purpose: Purpose::Chore | Purpose::LateProbe, .. }) | None => {}
             Some(request) => {
-                self.note_failure(&failure.text);
+                let is_aside =
+                    matches!(&request.purpose, Purpose::Page(listing) if listing.list != List::Tools);
+                self.note_failure(&failure.text, !is_aside);
                 self.report_failure(shared, ticket, request, &failure);
             }
         }
     }
 
-    pub(super) fn fail_all(&mut self, shared: &mut Shared, failure: &Failure) {
-        for (ticket, request) in std::mem::take(&mut self.requests) {
+    /// Ends the requests that have been sent, or those that have not.
+    pub(super) fn fail_all(&mut self, shared: &mut Shared, sent: bool, failure: &Failure) {
+        for (ticket, request) in
+            self.requests.extract_if(.., |_, request| request.sent.is_some() == sent).collect::<Vec<_>>()
+        {
             self.report_failure(shared, ticket, request, failure);
         }
     }
 
-    pub(super) fn report_failure(
-        &self,
-        shared: &mut Shared,
-        ticket: u64,
-        request: Request,
-        failure: &Failure,
-    ) {
+    fn report_failure(&self, shared: &mut Shared, ticket: u64, request: Request, failure: &Failure) {
         let outcome = match request.purpose {
             Purpose::Page(listing) => {
                 let setback = Setback { text: failure.text.clone(), key_refused: is_key_refusal(failure) };
@@ -270,11 +262,11 @@ impl Backend {
         Some(request)
     }
 
-    pub(super) fn note_failure(&mut self, cause: &str) {
-        if !self.health.is_down || self.health.last_error.as_deref() != Some(cause) {
+    pub(super) fn note_failure(&mut self, cause: &str, is_down: bool) {
+        if is_down && !self.health.is_down || self.health.last_error.as_deref() != Some(cause) {
             log::write(Level::Warn, Some(&self.name), cause);
         }
-        self.health.fail(cause);
+        self.health.fail(cause, is_down);
     }
 
     fn reword(&self, mut failure: Failure) -> Failure {
@@ -294,10 +286,6 @@ impl Backend {
 
 fn is_key_refusal(failure: &Failure) -> bool {
     matches!(failure.reach, Reach::Status { status: 401 | 403, .. })
-}
-
-fn mentions(body: &str, word: &str) -> bool {
-    body.to_ascii_lowercase().contains(word)
 }
 
 /// The JSON-RPC error in the body of an HTTP error, as the reply to this ticket.

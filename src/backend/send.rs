@@ -92,7 +92,7 @@ impl Backend {
             None => {}
         }
         // An HTTP fetch may wait its turn in the pool, which then reports when it starts.
-        if lane == Lane::Control || lane == Lane::Catalog && (!is_http || self.is_sse()) {
+        if lane == Lane::Control || lane == Lane::Catalog && (!is_http || self.is_sse) {
             self.start_fetch_clock(shared, ticket);
         }
     }
@@ -105,13 +105,6 @@ impl Backend {
             self.finish_listing(shared, listing);
         }
         skips
-    }
-
-    pub(super) fn is_sse(&self) -> bool {
-        match &self.phase {
-            Phase::Opening(handshake) => handshake.sse,
-            _ => matches!(self.opening, Some(super::Opening::Handshake { sse: true, .. })),
-        }
     }
 
     pub(super) fn session_headers(&self) -> Vec<(String, String)> {

@@ -20,7 +20,7 @@ impl Backend {
         }
         let announces = List::ALL.iter().any(|&list| self.session.announces(list));
         if let Some(Link::Http(http)) = &self.link
-            && !self.is_sse()
+            && !self.is_sse
             && (announces || self.session.id.is_some() && !self.is_route)
         {
             http.listen(self.session_headers());
@@ -61,6 +61,7 @@ impl Backend {
             SUBSCRIBE => self.subscriptions.insert(uri),
             _ => self.subscriptions.remove(&uri),
         };
+        self.requests.entry(ticket).and_modify(|request| request.sent = Some(self.epoch));
         self.listen(shared);
         true
     }
@@ -97,7 +98,9 @@ impl Backend {
     /// Answers the subscribe and unsubscribe requests that waited for a new stream.
     pub(super) fn confirm_subscriptions(&mut self, shared: &mut Shared) {
         let waiting = self.requests.extract_if(.., |_, request| {
-            request.sent.is_none() && matches!(request.call.method, SUBSCRIBE | UNSUBSCRIBE)
+            self.session.is_modern()
+                && request.sent.is_some()
+                && matches!(request.call.method, SUBSCRIBE | UNSUBSCRIBE)
         });
         for (ticket, request) in waiting {
             let answer = Message::parse(Reply::empty().to_message("0")).map_err(|malformed| malformed.reason);

@@ -112,8 +112,12 @@ impl Bridge {
                     _ if body.is_true("isError") => "tool_error",
                     _ => "ok",
                 };
-                self.record_call(forwarded.backend, call, &reply);
-                if let Some(explained) = self.explain_expiry(notes, &reply) {
+                let explained = self.explain_expiry(notes, &reply);
+                // It would replace a good answer to the same call.
+                if explained.is_none() {
+                    self.record_call(forwarded.backend, call, &reply);
+                }
+                if let Some(explained) = explained {
                     (reply, outcome) = (Reply::Result(explained.into()), "login_expired");
                 } else if outcome != "ok"
                     && let Some(hinted) = self.with_schema(notes, call, &reply)

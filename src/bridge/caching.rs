@@ -63,7 +63,7 @@ impl Bridge {
         }
         let backend = &self.backends[source.lister];
         source.freshness.iter_mut().for_each(|freshness| freshness.keep_until(now + left));
-        source.is_confirmed = !backend.is_child() && !left.is_zero();
+        source.is_confirmed = !backend.is_child() && age < DAY;
         (source.fetched, source.ttl, source.instructions) =
             (Some(about.fetched), about.ttl, about.instructions);
         for (list, items) in List::ALL.into_iter().zip(lists) {

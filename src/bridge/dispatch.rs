@@ -62,6 +62,7 @@ impl Bridge {
                 Ok(message) if message.kind() == Kind::Request => self.on_request(message, batch.clone()),
                 Ok(message) if message.kind() == Kind::Notification => self.on_notification(&message),
                 Ok(message) => self.on_client_reply(&message),
+                Err(malformed) if self.on_malformed_reply(&malformed) => {}
                 Err(Malformed { id, code, reason }) => {
                     let asker = Asker {
                         id: id.unwrap_or("null".into()),

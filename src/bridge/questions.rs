@@ -7,7 +7,7 @@ use super::Bridge;
 use super::answers::Forwarded;
 use crate::backend::Call;
 use crate::protocol::json::{self, Object};
-use crate::protocol::message::{self, INTERNAL_ERROR, Kind, METHOD_NOT_FOUND, Message, Reply};
+use crate::protocol::message::{self, INTERNAL_ERROR, Kind, METHOD_NOT_FOUND, Malformed, Message, Reply};
 use crate::protocol::{envelope, result};
 use crate::secrets;
 
@@ -52,6 +52,25 @@ impl Bridge {
         self.client.has_ended.then(|| (INTERNAL_ERROR, CLIENT_ENDED.into()))
     }
 
+    /// Far from the client's own ids, so that a malformed answer can be told from a malformed request.
+    fn question_id(&mut self) -> u64 {
+        1_000_000_000 + self.shared.ticket()
+    }
+
+    /// Fails the question that this malformed message seems to answer. False if there is none.
+    pub(super) fn on_malformed_reply(&mut self, malformed: &Malformed) -> bool {
+        let question =
+            malformed.id.as_deref().and_then(message::own_id).and_then(|id| self.questions.remove(&id));
+        question
+            .map(|question| {
+                self.fail_question(
+                    question,
+                    &format!("the client's answer was not read: {}", malformed.reason),
+                )
+            })
+            .is_some()
+    }
+
     fn ask(&mut self, id: u64, question: Question, method: &str, params: &Object) {
         self.questions.insert(id, question);
         let params = secrets::known().mask_json(params.to_json().into());
@@ -65,7 +84,7 @@ impl Bridge {
         if let Some((code, text)) = self.cannot_ask(request.method()).or(too_many) {
             return self.backends[backend].respond(request.id(), &Reply::error(code, &text));
         }
-        let (id, mut params) = (self.shared.ticket(), request.body());
+        let (id, mut params) = (self.question_id(), request.body());
         // Two backends may pick the same token, so the client gets the question's id as one.
         let progress_token =
             params.object("_meta").and_then(|meta| meta.get("progressToken").map(String::from));
@@ -109,7 +128,7 @@ impl Bridge {
             return self.abandon_round(ticket, &cause);
         }
         for (key, request) in &wanted {
-            let (id, mut params) = (self.shared.ticket(), request.object("params").unwrap_or_default());
+            let (id, mut params) = (self.question_id(), request.object("params").unwrap_or_default());
             // 2025-11-25 demands this of a URL elicitation, and 2026-07-28 has dropped it.
             if params.get("url").is_some() && params.get("elicitationId").is_none() {
                 params = params.with_string("elicitationId", &id.to_string());
@@ -208,13 +227,17 @@ impl Bridge {
     }
 
     pub(super) fn fail_questions(&mut self) {
-        for question in std::mem::take(&mut self.questions).into_values() {
-            match question {
-                Question::Asked { backend, id, .. } => {
-                    self.backends[backend].respond(&id, &Reply::error(INTERNAL_ERROR, CLIENT_ENDED))
-                }
-                Question::Input { ticket, .. } => self.abandon_round(ticket, CLIENT_ENDED),
+        std::mem::take(&mut self.questions)
+            .into_values()
+            .for_each(|question| self.fail_question(question, CLIENT_ENDED));
+    }
+
+    fn fail_question(&mut self, question: Question, cause: &str) {
+        match question {
+            Question::Asked { backend, id, .. } => {
+                self.backends[backend].respond(&id, &Reply::error(INTERNAL_ERROR, cause))
             }
+            Question::Input { ticket, .. } => self.abandon_round(ticket, cause),
         }
     }
 }

@@ -32,8 +32,10 @@ impl Bridge {
     /// Sleeping ones answer from the cache.
     pub(super) fn list_items(&mut self, request: &Request, list: List) -> Step {
         let (now, sources) = (Instant::now(), 0..self.catalog.sources.len());
-        let is_worth_asking =
-            |source: &Source| self.backends[source.lister].is_ready() || !source.has_items[list as usize];
+        let is_worth_asking = |source: &Source| {
+            !source.freshness[list as usize].is_overdue(now)
+                && (self.backends[source.lister].is_ready() || !source.has_items[list as usize])
+        };
         let asked: Vec<_> = sources
             .clone()
             .filter(|&number| self.offers(number, list) && is_worth_asking(&self.catalog.sources[number]))

@@ -155,7 +155,11 @@ impl Bridge {
     }
 
     pub(super) fn announce_items(&mut self, list: List, changed: bool) {
+        // A client that is waiting for this list gets the change in its reply. Told as well, it would ask
+        // again, and a list that differs each time would keep both sides busy.
+        let is_awaited = self.parked.iter().any(|parked| parked.request.asker.method == list.method());
         if changed
+            && !is_awaited
             && (self.subscriptions.was_listed[list as usize] || self.shared.client.revision.is_modern())
         {
             self.announce(list);

@@ -13,7 +13,7 @@ use crate::config::Org;
 use crate::protocol::json::{self, Object};
 use crate::protocol::schema::Parameters;
 use crate::protocol::{List, headers};
-use crate::tenant::{ORG_KEY, Tenants, Text, Tokens};
+use crate::tenant::{ORG_KEY, Tenants, Text, Tokens, resembles_org_key};
 use crate::text;
 
 /// How long a name that is nobody's in particular waits for the refreshes that it forces.
@@ -38,19 +38,22 @@ impl Bridge {
         let (name, arguments) = (required(params, "name")?, params.get("arguments"));
         match self.core.callable(&name) {
             Some(core) => self.run_core_tool(request, core, arguments),
-            None => self.call_tool(
-                request,
-                ToolCall {
-                    name: &name,
-                    arguments,
-                    org_keys: params.get(ORG_KEY).into_iter().collect(),
-                    ..ToolCall::default()
-                },
-            ),
+            None => self.call_tool(request, ToolCall { name: &name, arguments, ..ToolCall::default() }),
         }
     }
 
     pub(super) fn call_tool(&mut self, request: &Request, call: ToolCall) -> Step {
+        // Keys beside `arguments` pass through, unless a backend could take them for the real thing or they
+        // were meant to choose an organization.
+        let (mut call, params) = (call, request.message.body());
+        for (key, raw) in params.iter().filter(|(key, _)| !matches!(&**key, "name" | "arguments" | "_meta")) {
+            if key == ORG_KEY {
+                call.org_keys.push(raw);
+            } else if resembles_org_key(&key) || Parameters::default().resembles(&key, &["name", "arguments"])
+            {
+                call.strays.push(json::quote(&key));
+            }
+        }
         let target = self.resolve(request, call.name)?;
         let step = self.prepare(request, &call, &target);
         if let (Err(Halt::Refuse(_)), Some(audit)) = (&step, &mut self.audit) {
@@ -156,7 +159,9 @@ impl Bridge {
         } else {
             let (mut arguments, parameters) =
                 (Object::parse(&given).unwrap_or_default(), Parameters::of(tool.schema()));
-            parameters.strip(&mut arguments, &fixed);
+
+            let own = tenant.map(|(tenants, _)| tenants.own_arguments()).unwrap_or_default();
+            parameters.strip(&mut arguments, &[own, fixed].concat());
             policy::fixed(&overrides).for_each(|(name, raw)| arguments.set(name, raw));
             if let Some((tenants, org)) = tenant {
                 token = tenants.inject(org, &mut arguments, &parameters, &Tokens::new(&tenants.settings))?;
@@ -173,9 +178,9 @@ impl Bridge {
             request_bytes: arguments.len(),
             started: Instant::now(),
         };
-        // A backend that ignores case would take `Name` or `Arguments` for the real thing.
+
         let mut params = request.message.body();
-        params.retain(|key| key != ORG_KEY && !Parameters::default().resembles(key, &["name", "arguments"]));
+        params.remove(ORG_KEY);
         let params = params.with_string("name", &tool.name).with("arguments", arguments);
         let call =
             Call { mirrored, org: tenant.map(|(_, org)| org.key.clone()), ..Call::new("tools/call", params) };
@@ -218,8 +223,8 @@ impl Bridge {
         let first = target.copies[0];
         let Some(tenants) = self.tenants_of(first) else { return Ok((first, None)) };
         let (tool, offering) = (self.catalog.tool(first), offering(tenants, &target.copies));
-        let overrides: Vec<_> =
-            target.copies.iter().flat_map(|&place| self.catalog.overrides(place)).collect();
+        // Copies merge only if their fixed arguments are the same.
+        let overrides = self.catalog.overrides(first);
         let fixed_keys = policy::fixed(&overrides).filter(|(name, _)| *name == ORG_KEY).map(|(_, raw)| raw);
         let named: Vec<&str> = call.org_keys.iter().copied().chain(fixed_keys).collect();
         let (arguments, parameters) =

@@ -27,6 +27,11 @@ impl Freshness {
         self.fetching.is_some()
     }
 
+    /// Whether a fetch has run for so long that nobody new should wait for it.
+    pub fn is_overdue(&self, now: Instant) -> bool {
+        self.is_fetching() && self.started.is_some_and(|started| now - started > Duration::from_secs(1))
+    }
+
     pub fn is_stale(&self, now: Instant) -> bool {
         self.expires.is_none_or(|expires| expires <= now)
     }

@@ -15,10 +15,7 @@ pub enum Access {
     Listed,
 }
 
-/// A tool's access, and whether it is read-only.
-pub(super) fn judge(policy: &Policy, source: &Source, bare: &str, hinted_read_only: bool) -> (Access, bool) {
-    let overridden = overrides(policy, source, bare).iter().rev().find_map(|rule| rule.read_only);
-    let read_only = overridden.unwrap_or(hinted_read_only);
+pub(super) fn judge(policy: &Policy, source: &Source, bare: &str, read_only: bool) -> Access {
     let named = |patterns: &[String]| {
         !patterns.is_empty() && source.names_of(bare).any(|name| any_matches(patterns, &name))
     };
@@ -32,15 +29,14 @@ pub(super) fn judge(policy: &Policy, source: &Source, bare: &str, hinted_read_on
         Role::Route(_) => bare == "login",
         Role::Commands => exposed != Some(true),
     };
-    let access = match exposed {
+    match exposed {
         _ if policy.closed || filtered_out || policy.read_only && !read_only => Access::Unreachable,
         _ if !matches!(source.role, Role::Commands) && named(&policy.always_visible) => Access::Listed,
         _ if named(&policy.hide) => Access::Unreachable,
         Some(true) => Access::Listed,
         Some(false) => Access::Reachable,
         None => Access::ByMode,
-    };
-    (access, read_only)
+    }
 }
 
 /// The overrides that apply to a tool, the one that wins last.

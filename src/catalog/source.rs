@@ -1,6 +1,7 @@
 //! One server's or one route's lists.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
@@ -59,6 +60,8 @@ pub struct Tool {
     pub access: Access,
     schema: Option<Range<usize>>,
     description: Option<Range<usize>>,
+    /// The arguments that `toolOverrides` forces on it, in a form for comparing.
+    fixed: Box<str>,
     structure: OnceLock<Box<str>>,
 }
 
@@ -83,6 +86,7 @@ impl Tool {
             access: Access::Unreachable,
             schema,
             description,
+            fixed: Box::default(),
             structure: OnceLock::new(),
         })
     }
@@ -96,7 +100,8 @@ impl Tool {
     }
 
     pub fn takes_same_arguments(&self, other: &Tool) -> bool {
-        self.schema() == other.schema() || self.structure() == other.structure()
+        self.fixed == other.fixed
+            && (self.schema() == other.schema() || self.structure() == other.structure())
     }
 
     fn structure(&self) -> &str {
@@ -213,7 +218,13 @@ impl Source {
         tools.dedup_by(|a, b| a.name == b.name);
         let mut invalid = Vec::new();
         for tool in &mut tools {
-            (tool.access, tool.read_only) = policy::judge(policy, self, &tool.name, tool.read_only);
+            let overrides = policy::overrides(policy, self, &tool.name);
+            tool.read_only = overrides.iter().rev().find_map(|rule| rule.read_only).unwrap_or(tool.read_only);
+            tool.fixed = BTreeMap::from_iter(policy::fixed(&overrides))
+                .into_iter()
+                .flat_map(|(name, raw)| [name, "\0", raw, "\0"])
+                .collect();
+            tool.access = policy::judge(policy, self, &tool.name, tool.read_only);
             if checks_headers
                 && tool.access != Access::Unreachable
                 && let Err(reason) = headers::mirrored(tool.schema())
@@ -254,7 +265,7 @@ impl Source {
     }
 
     pub(super) fn store_items(&mut self, list: List, items: Vec<Box<str>>) -> bool {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let parse = |raw: Box<str>| {
             let item = Object::parse(&raw).filter(|item| item.string("name").is_some())?;
             let key: Box<str> = item.string(list.key())?.into();

@@ -43,7 +43,11 @@ fn access(top: &Section) -> Result<Policy, String> {
 fn tool_override(entry: &Entry) -> Result<ToolOverride, String> {
     let section = Section::of(entry.value()?)?;
     keys::OVERRIDE.check(&section)?;
-    let argument = |entry: &Entry| Ok((entry.name.clone(), expand_strings(entry.value()?)?));
+    let argument = |entry: &Entry| {
+        let raw = expand_strings(entry.value()?)?;
+        section.context.secrets.note_named(&entry.name, &json::string(&raw).unwrap_or_default());
+        Ok((entry.name.clone(), raw))
+    };
     let arguments =
         section.strict("arguments", |object| Entry::all_in(object)?.iter().map(argument).collect())?;
     Ok(ToolOverride {

@@ -69,7 +69,8 @@ impl Secrets {
 
     /// Whether the part is distinct enough to be masked wherever it appears.
     fn note_url_part(&self, part: &str, is_credential: bool) -> bool {
-        let is_word = part.len() < 16 && part.bytes().all(|byte| byte.is_ascii_lowercase());
+        let is_word =
+            part.len() < 24 && part.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_,".contains(&byte));
         let is_distinct = if is_credential { part.len() >= 6 } else { part.len() >= 8 && !is_word };
         if is_distinct {
             self.add(part);

@@ -202,7 +202,23 @@ pub fn same_id(a: &str, b: &str) -> bool {
 
 /// One spelling for all raw values that differ only in escapes, white space and key order. For comparing.
 pub fn canonical(raw: &str) -> String {
-    serde_json::from_str::<serde_json::Value>(raw).map_or_else(|_| compact(raw), |value| value.to_string())
+    fn spell(raw: &str, depth_left: usize) -> String {
+        let Some(deeper) = depth_left.checked_sub(1) else { return compact(raw) };
+        match raw.as_bytes().first() {
+            Some(b'{') => {
+                let sorted: std::collections::BTreeMap<_, _> =
+                    Object::parse(raw).unwrap_or_default().into_members().collect();
+                let members =
+                    sorted.into_iter().map(|(key, value)| (quote(&key).into(), spell(value, deeper).into()));
+                Object { members: members.collect() }.to_json()
+            }
+            Some(b'[') => array(items(raw).into_iter().flatten().map(|item| spell(item, deeper))),
+            Some(b'"') => quote(&string(raw).unwrap_or_default()),
+            // Numbers keep their digits, however many.
+            _ => raw.strip_suffix(".0").unwrap_or(raw).into(),
+        }
+    }
+    spell(raw.trim_ascii(), 32)
 }
 
 pub fn equal(a: &str, b: &str) -> bool {

@@ -116,7 +116,7 @@ impl Tenants {
         }
     }
 
-    /// Replaces whatever the client sent for the bridge's own arguments. Returns the token if it was put in.
+    /// Completes arguments from which `own_arguments` have been stripped. Returns the token if it was put in.
     pub fn inject(
         &self,
         org: &Org,
@@ -131,21 +131,21 @@ impl Tenants {
         }
         let token = org.requires_login.then(|| tokens.of(org)).transpose();
         let token = token.map_err(|cause| self.say(Text::NotLoggedIn(org, &cause)))?;
-        parameters.strip(arguments, &self.own_arguments());
+        arguments.remove(ORG_KEY);
         let fits = |field: &str| !parameters.closed || parameters.declares(field);
         let token = token.filter(|_| fits(credential_field));
         if let Some(token) = &token {
-            arguments.push(credential_field, json::quote(token));
+            arguments.set(credential_field, json::quote(token));
         }
         if let Some(id) = org.id.clone().filter(|_| fits(tenant_id_field)) {
-            arguments.push(tenant_id_field, id);
+            arguments.set(tenant_id_field, id);
         }
         Ok(token)
     }
 }
 
 /// Whether a model that wrote this key probably meant to choose an organization.
-fn resembles_org_key(key: &str) -> bool {
+pub fn resembles_org_key(key: &str) -> bool {
     const STEMS: [&str; 5] = ["org", "organization", "organisation", "tenant", "组织"];
     let letters: Vec<char> =
         key.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).take(32).collect();

@@ -92,7 +92,8 @@ fn pieces(mut template: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
     })
 }
 
-/// The program's arguments. One that names an optional parameter which was not given is left out.
+/// The program's arguments. One that names an optional parameter which was not given is left out, if it
+/// is an option or nothing follows it: otherwise the next would take its place.
 fn fill(command: &LocalCommand, arguments: &Object) -> Result<Vec<String>, String> {
     let schema = input_schema(command);
     let parameters = Parameters::of(&schema);
@@ -100,7 +101,7 @@ fn fill(command: &LocalCommand, arguments: &Object) -> Result<Vec<String>, Strin
     if let Some(missing) = parameters.required.iter().find(|name| given(name).is_none()) {
         return Err(format!("the argument {missing:?} is missing; the schema is {schema}"));
     }
-    let mut filled: Vec<String> = Vec::new();
+    let (mut filled, mut gap) = (Vec::<String>::new(), None);
     'arguments: for template in &command.program.args {
         let mut argument = String::new();
         for (piece, name) in pieces(template) {
@@ -108,7 +109,10 @@ fn fill(command: &LocalCommand, arguments: &Object) -> Result<Vec<String>, Strin
                 argument.push_str(piece);
                 continue;
             };
-            let Some(raw) = given(name) else { continue 'arguments };
+            let Some(raw) = given(name) else {
+                gap = gap.or((!template.starts_with('-')).then_some(name));
+                continue 'arguments;
+            };
             let value = json::string(raw).unwrap_or(raw.into());
             if raw.starts_with(['[', '{']) || value.contains('\0') {
                 return Err(format!(
@@ -129,6 +133,11 @@ fn fill(command: &LocalCommand, arguments: &Object) -> Result<Vec<String>, Strin
         {
             return Err(format!(
                 "the value for {template} starts with \"-\", so it could be read as an option"
+            ));
+        }
+        if let Some(name) = gap {
+            return Err(format!(
+                "the argument {name:?} is needed, because others follow it on the command line"
             ));
         }
         filled.push(argument);

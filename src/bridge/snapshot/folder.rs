@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::catalog::{legal, short_hash};
 use crate::config::JsonFile;
 use crate::protocol::json::{self, Object};
-use crate::{files, os, secrets};
+use crate::{files, os};
 
 pub const CONFIG: &str = "config.json";
 pub const FORMAT: &str = "1";
@@ -64,27 +64,31 @@ impl Folder {
         Ok(Folder { is_private, ..earlier })
     }
 
+    /// Held until dropped. Windows cannot lock a folder, and goes without.
+    pub(super) fn lock(&self) -> Option<fs::File> {
+        fs::File::open(&self.path).ok().filter(|folder| folder.lock().is_ok())
+    }
+
     pub(super) fn holds(&self, backend: &str) -> bool {
         self.backends.binary_search_by(|held| held.as_str().cmp(backend)).is_ok()
     }
 
-    /// The raw `tools` or `calls` of a backend; none if it is not in the snapshot.
+    /// The raw `tools` or `calls` of a backend; none if it has no file.
     pub(super) fn read(&self, backend: &str, member: &str) -> Result<Vec<String>, String> {
-        match self.holds(backend).then(|| JsonFile::Path(self.path.join(fixture_name(backend))).read()) {
-            Some(Ok(text)) => Ok(Object::parse(&text)
+        match JsonFile::Path(self.path.join(fixture_name(backend))).read() {
+            Ok(text) => Ok(Object::parse(&text)
                 .unwrap_or_default()
                 .items(member)
                 .into_iter()
                 .map(String::from)
                 .collect()),
-            Some(Err(error)) if !error.missing => Err(error.text),
+            Err(error) if !error.missing => Err(error.text),
             _ => Ok(Vec::new()),
         }
     }
 
     pub(super) fn write(&self, name: &str, raw: &str, holds_calls: bool) -> Result<(), String> {
-        let (path, text) =
-            (self.path.join(name), json::pretty(&secrets::known().mask_json(raw.into())) + "\n");
+        let (path, text) = (self.path.join(name), json::pretty(raw) + "\n");
         let mut options =
             if self.is_private || holds_calls { os::private_file() } else { OpenOptions::new() };
         files::replace(&path, &mut options, |file| file.write_all(text.as_bytes()))

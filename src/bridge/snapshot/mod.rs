@@ -4,7 +4,7 @@ mod drift;
 mod folder;
 mod offline_config;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -22,7 +22,7 @@ use crate::secrets;
 
 pub struct Recorder {
     folder: Folder,
-    /// By source.
+    /// This run's, by source.
     calls: Vec<Vec<Recorded>>,
     unwritten: BTreeSet<usize>,
     pub write_at: Option<Instant>,
@@ -35,24 +35,29 @@ struct Recorded {
     /// Equal for calls that the same entry would answer.
     question: String,
     raw: String,
-    is_from_this_run: bool,
 }
 
 impl Recorded {
-    fn new(raw: String, is_from_this_run: bool) -> Recorded {
+    fn new(raw: String) -> Recorded {
         let part = |key| json::canonical(json::pointer(&raw, key).unwrap_or_default());
-        Recorded { question: ["/tool", "/org", "/arguments"].map(part).join(" "), raw, is_from_this_run }
+        Recorded { question: ["/tool", "/org", "/arguments"].map(part).join(" "), raw }
     }
 }
 
 impl Bridge {
     /// From now on keeps a snapshot in the folder, with the calls made. Calls recorded there before stay.
     pub fn record_into(&mut self, path: &Path, is_private: bool) -> Result<(), String> {
+        let real = |path: &Path| path.canonicalize().ok();
+        if real(&path.join(folder::CONFIG))
+            .is_some_and(|config| self.settings.files.iter().any(|file| real(file).as_ref() == Some(&config)))
+        {
+            return Err(format!(
+                "{} holds the config in use, which the bridge never writes; name another folder",
+                path.display()
+            ));
+        }
         let folder = Folder::open_for_writing(path, is_private)?;
-        let earlier = |source: &Source| -> Result<Vec<Recorded>, String> {
-            Ok(folder.read(&source.name, "calls")?.into_iter().map(|raw| Recorded::new(raw, false)).collect())
-        };
-        let calls = self.catalog.sources.iter().map(earlier).collect::<Result<_, _>>()?;
+        let calls = self.catalog.sources.iter().map(|_| Vec::new()).collect();
         let unwritten = (0..self.catalog.sources.len()).collect();
         self.recorder =
             Some(Recorder { folder, calls, unwritten, write_at: None, pause: Duration::from_millis(200) });
@@ -75,7 +80,7 @@ impl Bridge {
         };
         let (source, recorded) = (
             self.source_of[backend],
-            Recorded::new(secrets::known().mask_json(entry.to_json().into()).into_owned(), true),
+            Recorded::new(secrets::known().mask_json(entry.to_json().into()).into_owned()),
         );
         recorder.calls[source].push(recorded);
         recorder.unwritten.insert(source);
@@ -110,6 +115,8 @@ impl Bridge {
 
     fn write_files(&self, recorder: &mut Recorder) -> Result<(), String> {
         let sources = &self.catalog.sources;
+        // Another bridge may be recording here too, so its calls are read anew, under a lock.
+        let _lock = recorder.folder.lock();
         // A backend that is down keeps what an earlier snapshot has of it.
         let is_there = |source: &&Source| source.has_catalog || recorder.folder.holds(&source.name);
         let present: Vec<&Source> = sources.iter().filter(is_there).collect();
@@ -120,13 +127,14 @@ impl Bridge {
         offline_config::write(self, &present, &recorder.folder)?;
         for number in recorder.unwritten.clone().into_iter().filter(|&number| sources[number].has_catalog) {
             let mut fixture = Object::new().with("tools", json::array(saved_tools(&sources[number])));
-            let calls = replayable(&recorder.calls[number]);
+            let calls =
+                replayable(recorder.folder.read(&sources[number].name, "calls")?, &recorder.calls[number]);
             if !calls.is_empty() {
                 fixture.set("calls", json::array(&calls));
             }
             recorder.folder.write(
                 &folder::fixture_name(&sources[number].name),
-                &fixture.to_json(),
+                &secrets::known().mask_json(fixture.to_json().into()),
                 !calls.is_empty(),
             )?;
             recorder.unwritten.remove(&number);
@@ -147,19 +155,14 @@ fn saved_tools(source: &Source) -> impl Iterator<Item = &str> {
 }
 
 /// This run's answers to a call replace earlier ones. If it got several, they are replayed in order.
-fn replayable(calls: &[Recorded]) -> Vec<String> {
-    let mut answered_later = BTreeSet::new();
-    let entries = calls.iter().rev().filter_map(|call| {
-        match (call.is_from_this_run, answered_later.contains(&call.question)) {
-            (true, true) => Some(Object::parse(&call.raw)?.with("once", "true").to_json()),
-            (false, true) => None,
-            (is_new, false) => {
-                answered_later.extend(is_new.then_some(&call.question));
-                Some(call.raw.clone())
-            }
-        }
+fn replayable(saved: Vec<String>, calls: &[Recorded]) -> Vec<String> {
+    let last: HashMap<&str, usize> =
+        calls.iter().enumerate().map(|(place, call)| (&*call.question, place)).collect();
+    let kept = saved.into_iter().map(Recorded::new).filter(|earlier| !last.contains_key(&*earlier.question));
+    let new = calls.iter().enumerate().map(|(place, call)| match last[&*call.question] == place {
+        true => call.raw.clone(),
+        false => Object::parse(&call.raw).unwrap_or_default().with("once", "true").to_json(),
     });
-    let mut entries: Vec<_> = entries.collect();
-    entries.reverse();
-    entries
+    // Before the kept ones, among which one written by hand may answer any call.
+    new.chain(kept.map(|earlier| earlier.raw)).collect()
 }

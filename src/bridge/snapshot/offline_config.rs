@@ -3,12 +3,13 @@
 use super::folder::{CONFIG, FORMAT, Folder, fixture_name};
 use crate::bridge::Bridge;
 use crate::catalog::{Role, Source};
-use crate::config::{Language, Org};
+use crate::config::{Language, Org, ToolMode, ToolOverride};
 use crate::protocol::json::{self, Object};
+use crate::secrets;
 use crate::tenant::Tokens;
 
 /// The keys that shape what a client sees, and name no address, program or credential.
-const CARRIED: [&str; 21] = [
+const CARRIED: [&str; 18] = [
     "alwaysVisibleTools",
     "codeField",
     "credentialField",
@@ -23,12 +24,9 @@ const CARRIED: [&str; 21] = [
     "maxNameLength",
     "maxResultChars",
     "readOnly",
-    "resident",
-    "residentCount",
     "systemName",
     "tenantIdField",
     "tenantLabel",
-    "toolMode",
     "toolsets",
 ];
 
@@ -42,6 +40,12 @@ pub fn write(bridge: &Bridge, sources: &[&Source], folder: &Folder) -> Result<()
             .filter(|(written, _)| written == key)
             .for_each(|(_, raw)| config.set(key, raw.as_str()));
     }
+    // These may come from variables, which replay must not need.
+    if settings.tool_mode != ToolMode::Auto && !settings.funnel {
+        config = config.with_string("toolMode", &format!("{:?}", settings.tool_mode).to_lowercase());
+    }
+    settings.resident.iter().for_each(|names| config.push("resident", json::strings(names)));
+    settings.resident_count.iter().for_each(|count| config.push("residentCount", count.to_string()));
     let overrides = bridge
         .catalog
         .policy()
@@ -93,7 +97,7 @@ fn server(source: &Source) -> String {
     source
         .description
         .iter()
-        .for_each(|description| server.push("description", literal(json::quote(description))));
+        .for_each(|description| server.push("description", json::quote(&secrets::mask(description))));
     if let Role::Server { include, exclude } = &source.role {
         include.iter().for_each(|include| server.push("includeTools", json::strings(include)));
         if !exclude.is_empty() {
@@ -105,7 +109,7 @@ fn server(source: &Source) -> String {
 
 fn organization(org: &Org, system: &str) -> String {
     let mut entry = Object::new().with_string("key", &org.key);
-    org.name.iter().for_each(|name| entry.push("name", literal(json::quote(name))));
+    org.name.iter().for_each(|name| entry.push("name", json::quote(name)));
     org.id.iter().for_each(|id| entry.push("orgId", literal(id.clone())));
     entry
         .with_string("system", system)
@@ -115,7 +119,7 @@ fn organization(org: &Org, system: &str) -> String {
 }
 
 /// As resolved, so that replay needs none of the variables that the original names.
-fn tool_override(rule: &crate::config::ToolOverride) -> String {
+fn tool_override(rule: &ToolOverride) -> String {
     let mut entry = Object::new();
     rule.description.iter().for_each(|description| entry.push("description", json::quote(description)));
     if !rule.keywords.is_empty() {
@@ -133,5 +137,5 @@ fn tool_override(rule: &crate::config::ToolOverride) -> String {
             ),
         );
     }
-    entry.to_json()
+    secrets::known().mask_json(entry.to_json().into()).into_owned()
 }
