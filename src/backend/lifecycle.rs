@@ -38,8 +38,10 @@ impl Backend {
     }
 
     pub(super) fn open_link(&mut self, shared: &mut Shared, sse: bool) -> bool {
-if std::mem::replace(&mut self.is_sse, sse) != sse { self.drop_link(shared, "it changed its transport"); }
-if self.link.is_none() {
+        if std::mem::replace(&mut self.is_sse, sse) != sse {
+            self.drop_link(shared, "it changed its transport");
+        }
+        if self.link.is_none() {
             let (post, backend, generation) = (shared.post.clone(), self.number, self.generation);
             let post = Arc::new(move |report| post(Delivery { backend, generation, report }));
             match Link::open(

@@ -147,8 +147,8 @@ pub struct Backend {
     is_route: bool,
     phase: Phase,
     link: Option<Link>,
-/// Whether the link is of the older HTTP+SSE transport.
-is_sse: bool,
+    /// Whether the link is of the older HTTP+SSE transport.
+    is_sse: bool,
     /// Counts links, so that reports from an ended one are dropped.
     generation: u32,
     /// Counts sessions, so that many calls which find one expired share one new handshake.
@@ -213,7 +213,8 @@ impl Backend {
             number,
             is_route,
             phase: Phase::Closed,
-            link: None, is_sse: false,
+            link: None,
+            is_sse: false,
             generation: 0,
             epoch: 0,
             requests: BTreeMap::new(),

@@ -136,7 +136,7 @@ impl Backend {
         // An older server's answer to the probe says little about what is wrong with it.
         let telling = (!handshake.revision.is_modern()).then(|| text.clone());
         handshake.complaint = handshake.complaint.take().or(telling);
-        
+
         if !handshake.advance(refusal) {
             let text = handshake.complaint.take().unwrap_or(text);
             return self.go_down(shared, &Failure { reach: Reach::NotSent, text });

@@ -85,10 +85,13 @@ impl Cache {
 
     /// The raw items of each list.
     pub fn load(&self, file: &str) -> Option<(About, [Vec<Box<str>>; 4])> {
-        let (header, reader) = self.open(file)?;
+        let (mut header, reader) = self.open(file)?;
         let body = io::read_to_string(reader)
             .ok()
             .filter(|body| hash((&header.about, header.counts, body)) == header.checksum)?;
+        // Whichever clock is behind, a catalog is never taken for younger than its file.
+        header.about.fetched =
+            header.about.fetched.min(self.dir.join(file).metadata().ok()?.modified().ok()?);
         let mut lines = body.split('\n');
         Some((header.about, header.counts.map(|count| lines.by_ref().take(count).map(Box::from).collect())))
     }

@@ -110,3 +110,9 @@ fn header_values_are_encoded_as_the_specification_shows() {
     assert_eq!(headers::encode(" padded "), "=?base64?IHBhZGRlZCA=?=");
     assert_eq!(headers::encode("=?base64?literal?="), "=?base64?PT9iYXNlNjQ/bGl0ZXJhbD89?=");
 }
+
+#[test]
+fn equal_values_may_differ_in_spelling_but_not_in_digits() {
+    assert!(json::equal(r#"{"a":[7.0,"\u00e9"],"b":1}"#, r#"{ "b": 1, "a": [7, "é"] }"#));
+    assert!(!json::equal("[123456789012345678901]", "[123456789012345678902]"));
+}

@@ -241,3 +241,19 @@ fn a_child_that_has_changed_era_since_it_was_cached_still_works() {
         world.serve(config).ok("m__act", json!({}));
     }
 }
+
+#[test]
+fn a_day_old_catalog_wakes_its_child_to_be_listed() {
+    let world = World::new();
+    let mock = world.child("m", json!({}));
+    world.configure(json!({"servers": {"m": mock.entry}, "cacheDir": "cache"}));
+    world.run(&["list"]).exits(0);
+    world.child("m", json!({"tools": tools(&["newer"])}));
+    for (hours, expected) in [(23, "m__act"), (25, "m__newer")] {
+        let then = SystemTime::now() - Duration::from_secs(hours * 3_600);
+        for file in world.files("cache") {
+            fs::File::options().write(true).open(file).unwrap().set_modified(then).unwrap();
+        }
+        has(world.run(&["list"]).exits(0), &[expected]);
+    }
+}

@@ -3,6 +3,7 @@
 //! The script is a JSON object, all of whose keys are optional:
 //! - `versions` it speaks; `strict` refuses others in `initialize` and does not step down;
 //! - `tools` (default: `act`), `resources`, `resourceTemplates`, `prompts`, `instructions`, `ttlMs`;
+//! - `capabilities` (default: all);
 //! - `pageSize`; `cursor`, which is `"repeats"` or `"endless"`;
 //! - `on`: steps by method, run before the answer. `start` and `end` stand for the process's.
 //!
@@ -162,6 +163,8 @@ impl Mock {
         let changing = json!({"listChanged": true});
         let capabilities = json!({"tools": changing, "prompts": changing, "completions": {}, "logging": {},
             "resources": {"listChanged": true, "subscribe": true}});
+        let capabilities =
+            Some(self.setting("capabilities")).filter(Value::is_object).unwrap_or(capabilities);
         let info = json!({"name": "mock", "version": "1"});
         let newest_older = OLDER.iter().find(|version| self.speaks(version));
         let refuse = |code: i32, message: &str| {

@@ -78,7 +78,8 @@ impl Fixture {
         // A recording holds the mask where a secret was.
         let raw = params.get("arguments").unwrap_or("{}");
         let masked = secrets::known().mask_json(raw.into());
-        let forms: Vec<_> = [raw].into_iter().chain((masked != raw).then_some(&*masked)).map(json::canonical).collect();
+        let forms: Vec<_> =
+            [raw].into_iter().chain((masked != raw).then_some(&*masked)).map(json::canonical).collect();
         let mut entries = self.calls.get_mut(&*tool).into_iter().flatten();
         if let Some(canned) =
             entries.find(|canned| canned.is_open_to(org) && forms.iter().any(|form| canned.matches(form)))

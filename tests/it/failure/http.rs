@@ -201,3 +201,24 @@ fn a_server_that_never_answers_times_out_and_holds_up_no_exit() {
     has(serve(&world, &server, json!({"listTimeoutMs": 100})).last_error("web"), &["listTimeoutMs"]);
     assert!(serve(&world, &server, json!({"listTimeoutMs": 600_000})).finish().success());
 }
+
+#[test]
+fn a_failed_handshake_does_not_touch_a_call_in_flight() {
+    let (world, stage) = (World::new(), Arc::new(AtomicUsize::new(0)));
+    let seen = Arc::clone(&stage);
+    let server = Server::start(move |request, response| match seen.load(SeqCst) {
+        0 if request.json()["method"] == "tools/call" => {
+            seen.store(1, SeqCst);
+            eventually("the other call's end", || (seen.load(SeqCst) == 2).then_some(()));
+            list_act(request, response);
+        }
+        0 => list_act(request, response.header("Mcp-Session-Id", "s")),
+        _ => response.status(404),
+    });
+    let mut client = serve(&world, &server, json!({"type": "http"}));
+    let slow = client.begin_call("web__act", json!({}));
+    eventually("the first call", || (stage.load(SeqCst) == 1).then_some(()));
+    has(client.refused("web__act", json!({})), &["404", "not sent"]);
+    stage.store(2, SeqCst);
+    assert_eq!(client.reply(slow)["result"], text_result("done"));
+}

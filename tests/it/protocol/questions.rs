@@ -97,3 +97,14 @@ fn a_refusal_by_the_client_ends_the_call() {
         has(client.reply(id), &["user said no"]);
     }
 }
+
+#[test]
+fn a_malformed_answer_fails_its_question_and_gets_no_reply() {
+    let world = World::new();
+    let mut client = world.serve(json!({"servers": {"m": world.child("m", json!({})).entry}}));
+    let call = client.begin_call("m__act", json!({"do": [["ask", "roots/list", {}]]}));
+    let question = client.hears("roots/list");
+    client.answer(&question, &Value::Null);
+    has(client.reply(call), &["not read"]);
+    assert_eq!(client.inbox, [] as [Value; 0]);
+}

@@ -113,3 +113,39 @@ fn a_restarted_backend_is_subscribed_again() {
     client.recovers("m__act");
     mock.awaits(2, "resources/subscribe");
 }
+
+#[test]
+fn a_subscription_wakes_a_newer_child_that_announces_no_lists() {
+    let world = World::new();
+    let script =
+        json!({"versions": [MODERN], "capabilities": {"tools": {}, "resources": {"subscribe": true}}});
+    let mock = world.child("m", merged(library("m"), script));
+    for run in 1..=2 {
+        let mut client = world.serve(json!({"servers": {"m": mock.entry}}));
+        client.result("resources/subscribe", json!({"uri": "m://only"}));
+        let listen = mock.awaits(run, "subscriptions/listen").remove(run - 1);
+        assert_eq!(listen["params"]["notifications"], json!({"resourceSubscriptions": ["m://only"]}));
+        assert!(client.finish().success());
+    }
+}
+
+#[test]
+fn a_change_that_the_reply_carries_is_not_announced() {
+    let world = World::new();
+    let mock = world.backend("m", Wire::Json, library("m"));
+    let mut client = world.serve(json!({"servers": {"m": mock.entry}}));
+    client.result("resources/list", json!({}));
+    mock.set("resources", json!([{"name": "new", "uri": "m://new"}]));
+    has(client.result("resources/list", json!({})), &["m://new"]);
+    client.result("ping", json!({}));
+    assert_eq!(client.heard("notifications/resources/list_changed"), 0);
+}
+
+#[test]
+fn a_broken_resource_list_does_not_make_its_server_down() {
+    let world = World::new();
+    let failing =
+        json!({"on": {"resources/list": [["sleep", 100], ["error", {"code": -32603, "message": "oops"}]]}});
+    world.configure(json!({"servers": {"m": world.child("m", failing).entry}}));
+    has(world.run(&["check"]).exits(0), &["ready", "oops"]);
+}

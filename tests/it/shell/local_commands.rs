@@ -63,3 +63,13 @@ fn a_command_can_neither_read_the_clients_input_nor_flood_the_bridge() {
     assert_eq!(client.ok("commands__read", json!({})), "");
     has(client.refused("commands__flood", json!({})), &["100000"]);
 }
+
+#[test]
+fn a_missing_optional_value_never_shifts_another_into_its_place() {
+    let world = World::new();
+    let schema = json!({"type": "object", "properties": {"flag": {}, "out": {}, "input": {}}});
+    let copy = json!({"command": *MOCK, "args": ["--print", "--flag={flag}", "{out}", "{input}"], "inputSchema": schema});
+    let mut client = world.serve(json!({"commands": {"copy": copy}, "exposeTools": ["*"]}));
+    assert_eq!(client.ok_json("commands__copy", json!({"out": "o"})), json!(["o"]));
+    has(client.refused("commands__copy", json!({"input": "data.csv"})), &["out"]);
+}

@@ -95,3 +95,55 @@ fn recorded_calls_replay_with_the_same_answers() {
     replay(&[call[0], call[1], r#"{"id":1917043659912705298}"#]).exits(1);
     assert_eq!(mock.journal(), before);
 }
+
+#[test]
+fn recorded_calls_outlive_an_absent_backend_and_another_recorder() {
+    let world = World::new();
+    let (a, b) = (world.child("a", json!({})), world.child("b", json!({})));
+    let config = json!({"servers": {"a": a.entry, "b": b.entry}});
+    world.configure(config.clone());
+    let mut other = Client::open(world.bridge().args(["--record", "tape"]));
+    other.ok("a__act", json!({"by": "client"}));
+    let call = |by: &'static str| ["call".into(), "a__act".into(), json!({"by": by}).to_string()];
+    Run::of(world.bridge().args(["--record", "tape"]).args(call("shell")), "").exits(0);
+    assert!(other.finish().success());
+    for config in [json!({"servers": {"b": b.entry}}), config] {
+        world.configure(config);
+        world.run(&["snapshot", "tape"]).exits(0);
+    }
+    for by in ["client", "shell"] {
+        has(Run::of(world.bare(&["--config", "tape/config.json"]).args(call(by)), "").exits(0), &[by]);
+    }
+    let before = world.dump("tape");
+    Run::of(&mut world.bare(&["--config", "tape/config.json", "snapshot", "tape"]), "").exits(2);
+    assert_eq!(world.dump("tape"), before, "the config in use is never written");
+}
+
+#[test]
+fn a_snapshot_hides_secrets_and_keeps_names_that_a_query_repeats() {
+    let world = World::new();
+    let server = Server::start(list_act);
+    let overrides = json!({"*": {"arguments": {"api_key": "sk-0123456789"}}});
+    let servers = json!({"acme-prod": {"url": server.url("/mcp?project=acme-prod")}});
+    world.configure(json!({"servers": servers, "toolOverrides": overrides}));
+    let live = world.run(&["call", "acme-prod__act", "--record", "tape"]);
+    lacks(world.dump("tape"), &["sk-0123456789"]);
+    let replay = Run::of(&mut world.bare(&["--config", "tape/config.json", "call", "acme-prod__act"]), "");
+    assert_eq!(replay.exits(0), live.exits(0));
+}
+
+#[test]
+fn a_changing_answer_is_replayed_in_order() {
+    let world = World::new();
+    let count = std::sync::atomic::AtomicUsize::new(0);
+    let server = http_tool(move |request, response| {
+        let count = count.fetch_add(1, std::sync::atomic::Ordering::SeqCst);
+        response.json(&reply_to(request, text_result(&count.to_string())));
+    });
+    world.configure(json!({"servers": {"web": {"url": server.url("/mcp")}}}));
+    let mut client = Client::open(world.bridge().args(["--record", "tape"]));
+    assert_eq!([(); 2].map(|()| client.ok("web__act", json!({}))), ["0", "1"]);
+    assert!(client.finish().success());
+    let mut replay = Client::open(&mut world.bare(&["tape/config.json"]));
+    assert_eq!([(); 3].map(|()| replay.ok("web__act", json!({}))), ["0", "1", "1"]);
+}

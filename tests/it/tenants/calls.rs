@@ -147,3 +147,50 @@ fn a_route_that_wants_a_session_gets_one_for_each_set_of_headers() {
     };
     assert!(sessions("a").all(|session| sessions("b").all(|other| other != session)));
 }
+
+#[test]
+fn fixed_arguments_are_forced_on_their_own_route_only() {
+    let factory = Factory::new();
+    let overrides = json!({"wms__queryStock": {"arguments": {"plant": "P1", "orgKey": "wms", "orgId": 99}}});
+    let mut client = factory.serve(json!({"toolOverrides": overrides, "hiddenArgs": ["plant"]}));
+    client.ok("wms__queryStock", json!({"plant": "P2"}));
+    assert_eq!(factory.gateway.last_arguments(), json!({"plant": "P1", "token": token("wms"), "orgId": 31}));
+    client.ok("tc-mes__queryStock", json!({"plant": "P2"}));
+    assert_eq!(factory.gateway.last_arguments(), json!({"token": token("tc"), "orgId": 7}));
+    has(client.refused("queryStock", json!({})), &["wms__queryStock", "tc-mes__queryStock"]);
+}
+
+#[test]
+fn a_choice_beside_the_arguments_never_falls_to_the_default() {
+    let factory = Factory::new();
+    let mut client = factory.serve(json!({}));
+    for call in
+        [json!({"name": "queryStock"}), json!({"name": "call_tool", "arguments": {"name": "queryStock"}})]
+    {
+        let before = factory.gateway.calls();
+        for stray in
+            [json!({"org_key": "sz"}), json!({"Arguments": {"orgId": 11}}), json!({"NAME": "deleteBin"})]
+        {
+            assert_eq!(client.result("tools/call", merged(call.clone(), stray))["isError"], true);
+        }
+        assert_eq!(factory.gateway.calls(), before);
+        client.result("tools/call", merged(call, json!({"orgKey": "sz"})));
+        assert_eq!(factory.gateway.last_arguments()["orgId"], 11);
+    }
+}
+
+#[test]
+fn a_recording_keeps_organizations_apart_and_skips_an_expired_login() {
+    let factory = Factory::new();
+    factory.world.configure(factory.config.clone());
+    let call = |key: &str| ["call".into(), "queryStock".into(), json!({"orgKey": key}).to_string()];
+    for (key, answer, status) in [("sz", "for sz", 0), ("sz2", "for sz2", 0), ("sz", r#"{"code":401}"#, 1)] {
+        factory.gateway.answer(text_result(answer));
+        Run::of(factory.world.bridge().args(["--record", "tape"]).args(call(key)), "").exits(status);
+    }
+    for key in ["sz", "sz2"] {
+        let replay = Run::of(factory.world.bare(&["--config", "tape/config.json"]).args(call(key)), "");
+        assert_eq!(replay.exits(0), format!("for {key}\n"));
+    }
+    lacks(factory.world.dump("tape"), &["token-of"]);
+}
