@@ -132,7 +132,7 @@ pub fn read_arguments(given: Option<String>) -> Result<String, Failure> {
         given => given.unwrap_or("{}").into(),
     };
     let text = text.trim_start_matches('\u{feff}');
-    match serde_json::from_str::<Object>(text) {
+    match serde_json::from_str::<std::collections::HashMap<String, serde::de::IgnoredAny>>(text) {
         Ok(_) => Ok(json::compact(text)),
         Err(error) => Err(Failure::Usage(format!(
             "the arguments are not a JSON object ({error}); write them like '{{\"id\":7}}', or pipe them in with -"

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::{Deserializer, Visitor};
+
+use super::walk::{take_all, take_key, take_value, whole};
 
 /// An object's members in their order, keys and values both as raw JSON.
 #[derive(Clone, Default)]
@@ -18,8 +19,13 @@ impl<'a> Object<'a> {
     }
 
     pub fn parse(raw: &'a str) -> Option<Self> {
-        // An error is costly to make, and most values that are asked are plainly no object.
-        raw.trim_ascii_start().starts_with('{').then(|| serde_json::from_str(raw).ok())?
+        whole(raw, Object::take)
+    }
+
+    /// Takes an object off the front.
+    pub(super) fn take(rest: &mut &'a str) -> Option<Self> {
+        let member = |rest: &mut &'a str| Some((take_key(rest)?.into(), take_value(rest)?.into()));
+        Some(Object { members: take_all(rest, ['{', '}'], member)? })
     }
 
     /// The last of repeated keys wins, as in JavaScript, Python and Go.
@@ -115,28 +121,6 @@ pub(super) fn is_key(raw: &str, key: &str) -> bool {
     raw.len() > key.len() && raw.as_bytes().contains(&b'\\') && string(raw).is_some_and(|name| name == key)
 }
 
-impl<'de> Deserialize<'de> for Object<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Members;
-        impl<'de> Visitor<'de> for Members {
-            type Value = Object<'de>;
-
-            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                formatter.write_str("an object")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
-                let mut members = Vec::new();
-                while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-                    members.push((key.get().into(), value.get().into()));
-                }
-                Ok(Object { members })
-            }
-        }
-        deserializer.deserialize_map(Members)
-    }
-}
-
 /// The text of a raw JSON string. Half a surrogate pair, which JavaScript leaves when it cuts text,
 /// becomes replacement characters.
 pub fn string(raw: &str) -> Option<Cow<'_, str>> {
@@ -165,8 +149,7 @@ pub fn quote(text: &str) -> String {
 
 /// The raw items of a raw array.
 pub fn items(raw: &str) -> Option<Vec<&str>> {
-    let items: Vec<&RawValue> = serde_json::from_str(raw).ok()?;
-    Some(items.into_iter().map(RawValue::get).collect())
+    whole(raw, |rest| take_all(rest, ['[', ']'], take_value))
 }
 
 /// The items of an array, or else the value alone.

@@ -1,13 +1,14 @@
 //! JSON-RPC messages: read with one scan, written without touching the payload.
 
 use std::borrow::Cow;
-use std::fmt;
+use std::collections::HashMap;
 use std::ops::Range;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::json::{self, Object};
+use super::walk;
 
 pub const PARSE_ERROR: i64 = -32700;
 pub const INVALID_REQUEST: i64 = -32600;
@@ -80,13 +81,17 @@ impl Frame {
 
 impl Message {
     pub fn parse(text: String) -> Result<Message, Malformed> {
-        let mut reader = serde_json::Deserializer::from_str(text.strip_prefix('\u{feff}').unwrap_or(&text));
-        let parts = reader.deserialize_map(Parts::default()).and_then(|parts| reader.end().map(|()| parts));
+        let raw = text.strip_prefix('\u{feff}').unwrap_or(&text);
         let malformed =
             |code, reason| Malformed { id: guess_id(text.as_bytes(), text.as_bytes()), code, reason };
-        let parts = parts.map_err(|error| match error.is_data() {
-            true => malformed(INVALID_REQUEST, format!("it is not JSON-RPC ({error})")),
-            false => malformed(PARSE_ERROR, format!("it is not JSON ({error})")),
+        let parts = Parts::parse(raw).ok_or_else(|| {
+            match serde_json::from_str::<HashMap<String, IgnoredAny>>(raw) {
+                Ok(_) => malformed(INVALID_REQUEST, "its params, result or error is not an object".into()),
+                Err(error) if error.is_data() => {
+                    malformed(INVALID_REQUEST, format!("it is not JSON-RPC ({error})"))
+                }
+                Err(error) => malformed(PARSE_ERROR, format!("it is not JSON ({error})")),
+            }
         })?;
         let kind = parts.kind().map_err(|reason| Malformed {
             id: parts.id.filter(|id| is_id(id)).map(String::from),
@@ -166,7 +171,28 @@ struct Parts<'a> {
     error: Option<Object<'a>>,
 }
 
-impl Parts<'_> {
+impl<'a> Parts<'a> {
+    fn parse(raw: &'a str) -> Option<Self> {
+        let mut parts = Parts::default();
+        let body = |rest: &mut &'a str| match rest.trim_ascii_start().starts_with('{') {
+            true => Object::take(rest).map(Some),
+            false => (walk::take_value(rest)? == "null").then_some(None),
+        };
+        let member = |rest: &mut &'a str| {
+            match &*json::string(walk::take_key(rest)?).unwrap_or_default() {
+                "id" => parts.id = Some(walk::take_value(rest)?),
+                "method" => parts.method = Some(walk::take_value(rest)?),
+                "params" => parts.params = body(rest)?,
+                "result" => parts.result = body(rest)?,
+                "error" => parts.error = body(rest)?,
+                _ => drop(walk::take_value(rest)?),
+            }
+            Some(())
+        };
+        walk::whole(raw, |rest| walk::take_all(rest, ['{', '}'], member))?;
+        Some(parts)
+    }
+
     fn kind(&self) -> Result<Kind, &'static str> {
         match (self.method, self.id) {
             (Some(method), _) if !method.starts_with('"') => Err("its method is not a string"),
@@ -177,28 +203,6 @@ impl Parts<'_> {
             (None, Some(_)) if self.result.is_some() => Ok(Kind::Result),
             (None, _) => Err("it has no method, and no id with a result or error object"),
         }
-    }
-}
-
-impl<'de> Visitor<'de> for Parts<'de> {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(key) = map.next_key::<&RawValue>()? {
-            match &*json::string(key.get()).unwrap_or_default() {
-                "id" => self.id = Some(map.next_value::<&RawValue>()?.get()),
-                "method" => self.method = Some(map.next_value::<&RawValue>()?.get()),
-                "params" => self.params = map.next_value()?,
-                "result" => self.result = map.next_value()?,
-                "error" => self.error = map.next_value()?,
-                _ => drop(map.next_value::<&RawValue>()?),
-            }
-        }
-        Ok(self)
     }
 }
 
