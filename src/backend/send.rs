@@ -60,15 +60,11 @@ impl Backend {
         let meta = envelope::request_meta(call.meta(), revision, &shared.client, shared.log_level);
         let text = match call.method {
             INITIALIZED => message::notification(INITIALIZED, "{}"),
-            method if meta.is_empty() => message::request(ticket, method, &call.params),
+            method if meta.is_empty() => message::request(ticket, method, &[&call.params]),
             method => {
                 let members = call.params.strip_suffix('}').unwrap_or("{");
                 let comma = if members == "{" { "" } else { "," };
-                message::request(
-                    ticket,
-                    method,
-                    &[members, comma, r#""_meta":"#, &meta.to_json(), "}"].concat(),
-                )
+                message::request(ticket, method, &[members, comma, r#""_meta":"#, &meta.to_json(), "}"])
             }
         };
         let lane = match request.purpose {

@@ -2,11 +2,11 @@
 
 use std::time::Instant;
 
-use super::Bridge;
 use super::refresh::DAY;
+use super::{Bridge, Event};
 use crate::backend::Opening;
 use crate::catalog::Source;
-use crate::catalog::cache::{self, About};
+use crate::catalog::cache::{self, About, Saved};
 use crate::config::Endpoint;
 use crate::protocol::List;
 use crate::protocol::revision::Identity;
@@ -47,9 +47,32 @@ impl Bridge {
         (!all.is_empty()).then(|| crate::secrets::mask(all.trim_end()).into_owned())
     }
 
-    pub(super) fn load_from_cache(&mut self, number: usize, now: Instant) -> Option<()> {
-        let file = self.cache_file(&self.catalog.sources[number], &self.shared.client)?;
-        let (about, lists) = self.cache.as_ref()?.load(&file)?;
+    /// Asks for the source's saved lists. False if it can have none.
+    pub(super) fn ask_cache(&mut self, number: usize) -> bool {
+        let (file, post) =
+            (self.cache_file(&self.catalog.sources[number], &self.shared.client), self.post.clone());
+        let done = move |saved: Option<Saved>| drop(post.send(Event::Cached(number, saved.map(Box::new))));
+        let is_asked = file.zip(self.cache.as_mut()).is_some_and(|(file, cache)| cache.load(&file, done));
+        self.cache_loads += usize::from(is_asked);
+        is_asked
+    }
+
+    pub(super) fn on_cached(&mut self, number: usize, saved: Option<Box<Saved>>) {
+        let (now, source) = (Instant::now(), &self.catalog.sources[number]);
+        let is_eager = matches!(&self.backends[source.lister].connection.endpoint, Endpoint::Process(process) if process.eager);
+        // If the disk was slow, the backend has been asked meanwhile.
+        let saved = saved.filter(|_| !source.has_catalog && !source.is_fetching_any());
+        if saved.map(|saved| self.restore(number, *saved, now)).is_none() || is_eager {
+            self.fetch_all(number, now);
+        } else {
+            self.refresh_stale([number]);
+        }
+        self.cache_loads -= 1;
+        self.check_tool_list_soon();
+        self.release_parked(now);
+    }
+
+    fn restore(&mut self, number: usize, Saved { about, tools, items }: Saved, now: Instant) {
         let source = &mut self.catalog.sources[number];
         // One from the future is of unknown age.
         let age = about.fetched.elapsed().unwrap_or(DAY);
@@ -66,11 +89,9 @@ impl Bridge {
         source.is_confirmed = !backend.is_child() && age < DAY;
         (source.fetched, source.ttl, source.instructions) =
             (Some(about.fetched), about.ttl, about.instructions);
-        for (list, items) in List::ALL.into_iter().zip(lists) {
-            self.catalog.store(number, list, items, backend.mirrors_headers());
-        }
-        self.catalog.sources[number].has_items = about.has_items;
-        Some(())
+        List::ALL.into_iter().zip(items).for_each(|(list, items)| _ = source.store_items(list, items));
+        source.has_items = about.has_items;
+        self.catalog.store_tools(number, tools, backend.mirrors_headers());
     }
 
     pub(super) fn save_to_cache(&mut self, number: usize) -> Option<()> {

@@ -153,6 +153,7 @@ impl Bridge {
     }
 
     fn step(&mut self, request: &Request) -> Step {
+        self.await_own_work(request, Reason::Cache, self.cache_loads > 0)?;
         let params = request.message.body();
         match request.message.method() {
             "tools/list" => self.list_tools(request),

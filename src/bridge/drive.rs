@@ -46,13 +46,13 @@ impl Bridge {
     pub fn settle(&mut self, progress: &mut dyn FnMut(&str)) -> bool {
         self.introduce(Identity::default());
         self.run_until(progress, |bridge| {
-            bridge.catalog.sources.iter().all(|source| !source.is_fetching_any())
+            bridge.cache_loads == 0 && bridge.catalog.sources.iter().all(|source| !source.is_fetching_any())
         })
     }
 
     /// Makes one request as a client would, and returns its reply. `None` if a signal came first.
     pub fn request(&mut self, method: &str, params: &str, progress: &mut dyn FnMut(&str)) -> Option<Message> {
-        self.on_frame(Frame::One(Message::parse(message::request(1, method, params))));
+        self.on_frame(Frame::One(Message::parse(message::request(1, method, &[params]))));
         self.run_until(progress, |bridge| bridge.client.kept_reply.is_some());
         Message::parse(self.client.kept_reply.take()?).ok()
     }

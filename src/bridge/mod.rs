@@ -30,7 +30,7 @@ pub use tool_list::DEFAULT_RESIDENTS;
 
 use crate::backend::{Backend, Delivery, Outcome, Shared};
 use crate::catalog::Catalog;
-use crate::catalog::cache::Cache;
+use crate::catalog::cache::{Cache, Saved};
 use crate::config::Settings;
 use crate::protocol::message::Frame;
 use crate::tenant::Tenants;
@@ -39,6 +39,8 @@ enum Event {
     Client(Frame),
     InputEnded,
     Backend(Delivery),
+    /// A source's number, and what the disk has of it.
+    Cached(usize, Option<Box<Saved>>),
     Signal,
 }
 
@@ -55,6 +57,8 @@ pub struct Bridge {
     shared: Shared,
     catalog: Catalog,
     cache: Option<Cache>,
+    /// How many sources wait for the disk.
+    cache_loads: usize,
     tenants: Option<Tenants>,
     core: core_tools::CoreTools,
     tool_list: tool_list::ToolList,
@@ -81,6 +85,7 @@ impl Bridge {
             Some(Event::Client(frame)) => self.on_frame(frame),
             Some(Event::InputEnded) => self.on_input_ended(),
             Some(Event::Backend(delivery)) => self.shared.local.push_back(delivery),
+            Some(Event::Cached(source, saved)) => self.on_cached(source, saved),
             Some(Event::Signal) => self.is_interrupted = true,
             None => {}
         }

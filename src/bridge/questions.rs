@@ -74,7 +74,7 @@ impl Bridge {
     fn ask(&mut self, id: u64, question: Question, method: &str, params: &Object) {
         self.questions.insert(id, question);
         let params = secrets::known().mask_json(params.to_json().into());
-        self.client.say(message::request(id, method, &params));
+        self.client.say(message::request(id, method, &[&params]));
     }
 
     pub(super) fn relay_question(&mut self, backend: usize, request: &Message, during: Option<u64>) {

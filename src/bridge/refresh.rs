@@ -4,7 +4,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::Bridge;
 use crate::backend::{Listing, Setback};
-use crate::config::Endpoint;
+
 use crate::protocol::List;
 use crate::protocol::revision::Identity;
 
@@ -14,7 +14,8 @@ pub const DAY: Duration = Duration::from_secs(86_400);
 impl Bridge {
     /// Starts on the backends, which are opened in the client's version and with its capabilities.
     pub(super) fn introduce(&mut self, client: Identity) {
-        if self.startup_ends.is_none() {
+        let is_first = self.startup_ends.is_none();
+        if is_first {
             self.listen_for_signals();
         } else if client == self.shared.client {
             return;
@@ -28,12 +29,8 @@ impl Bridge {
         let now = Instant::now();
         self.startup_ends = Some(now + self.settings.startup_wait);
         for number in 0..self.catalog.sources.len() {
-            let endpoint = &self.backends[self.catalog.sources[number].lister].connection.endpoint;
-            let is_eager = matches!(endpoint, Endpoint::Process(process) if process.eager);
-            if self.load_from_cache(number, now).is_none() || is_eager {
+            if !(is_first && self.ask_cache(number)) {
                 self.fetch_all(number, now);
-            } else {
-                self.refresh_stale([number]);
             }
         }
     }

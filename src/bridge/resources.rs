@@ -40,12 +40,13 @@ impl Bridge {
             .clone()
             .filter(|&number| self.offers(number, list) && is_worth_asking(&self.catalog.sources[number]))
             .collect();
-        if request.waited.is_empty() {
+        let is_first_run = request.waited.iter().all(|&reason| reason == Reason::Cache);
+        if is_first_run {
             self.refresh_stale(sources);
             asked.iter().for_each(|&number| self.fetch(number, list, now));
         }
         self.await_items(request, &[list])?;
-        if request.waited.is_empty() {
+        if is_first_run {
             self.wait_for(
                 request,
                 Reason::Refresh,

@@ -72,6 +72,7 @@ impl Bridge {
                 patterns,
             ),
             cache: settings.cache_dir.clone().map(Cache::new),
+            cache_loads: 0,
             audit: None,
             config_stamps: settings.files.iter().map(|file| stamp(file)).collect(),
             client: Client::new(mode),

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use super::Bridge;
 use super::dispatch::{Halt, Request};
-use super::{Bridge, Mode};
 use crate::protocol::List;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,6 +16,8 @@ pub enum Reason {
     Confirm,
     /// The index is built one source at a time, between events.
     Index,
+    /// Saved catalogs are being read.
+    Cache,
 }
 
 pub struct Wait {
@@ -65,22 +67,18 @@ impl Bridge {
         self.wait_for(request, Reason::Startup, self.loading(), self.startup_ends)
     }
 
-    /// Lets other events go first while the index is built, but not for ever.
-    pub(super) fn await_index(&self, request: &Request) -> Result<(), Halt> {
-        const PATIENCE: Duration = Duration::from_millis(500);
-        // A few milliseconds' worth.
-        const INDEXED_AT_ONCE: usize = 2_000;
-        if self.client.mode == Mode::Shell
-            || self.catalog.unindexed_tools() <= INDEXED_AT_ONCE
-            || request.waited.contains(&Reason::Index)
-        {
+    /// Lets other events go first while the bridge's own work is under way, but not for ever.
+    pub(super) fn await_own_work(
+        &self,
+        request: &Request,
+        reason: Reason,
+        is_busy: bool,
+    ) -> Result<(), Halt> {
+        const PATIENCE: Duration = Duration::from_secs(2);
+        if !is_busy || request.waited.contains(&reason) {
             return Ok(());
         }
-        Err(Halt::Wait(Wait {
-            reason: Reason::Index,
-            lists: Vec::new(),
-            until: Some(Instant::now() + PATIENCE),
-        }))
+        Err(Halt::Wait(Wait { reason, lists: Vec::new(), until: Some(Instant::now() + PATIENCE) }))
     }
 
     pub(super) fn end_waits_for(&mut self, source: usize, list: List) {
@@ -93,8 +91,11 @@ impl Bridge {
     /// Runs the requests whose wait is over, in the order they came.
     pub(super) fn release_parked(&mut self, now: Instant) {
         let (alarm, is_indexed) = (&mut self.shared.alarm, self.catalog.unindexed_tools() == 0);
-        let is_over =
-            |wait: &Wait| if wait.reason == Reason::Index { is_indexed } else { wait.lists.is_empty() };
+        let is_over = |wait: &Wait| match wait.reason {
+            Reason::Index => is_indexed,
+            Reason::Cache => self.cache_loads == 0,
+            _ => wait.lists.is_empty(),
+        };
         let ready: Vec<_> = self
             .parked
             .extract_if(.., |Parked { wait, .. }| is_over(wait) || alarm.is_due(wait.until, now))

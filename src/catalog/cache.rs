@@ -40,16 +40,23 @@ pub struct About {
     pub instructions: Option<String>,
 }
 
-struct Job {
-    path: PathBuf,
-    about: About,
-    tools: Arc<[Tool]>,
-    items: [Arc<[Item]>; 4],
+/// A source's lists as they were saved. The place of tools among `items` is empty.
+pub struct Saved {
+    pub about: About,
+    pub tools: Vec<Tool>,
+    pub items: [Vec<Box<str>>; 4],
 }
 
+enum Job {
+    Load(Box<dyn FnOnce(Option<Saved>) + Send>),
+    Save(About, Arc<[Tool]>, [Arc<[Item]>; 4]),
+}
+
+/// Files are read and written on a thread of their own: a home folder may be on a slow share, and
+/// the loop can index one catalog while the next is read.
 pub struct Cache {
     dir: PathBuf,
-    writer: Option<(mpsc::Sender<Job>, JoinHandle<()>)>,
+    worker: Option<(mpsc::Sender<(PathBuf, Job)>, JoinHandle<()>)>,
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -65,97 +72,96 @@ pub fn file_name(slot: impl Hash, shape: impl Hash) -> String {
 
 impl Cache {
     pub fn new(dir: PathBuf) -> Cache {
-        Cache { dir, writer: None }
-    }
-
-    fn open(&self, file: &str) -> Option<(Header, impl Read + use<>)> {
-        let path = self.dir.join(file);
-        // Opening anything but a plain file could block.
-        let size = fs::metadata(&path).ok().filter(|metadata| metadata.is_file())?.len();
-        let mut reader = BufReader::new(File::open(path).ok().filter(|_| size <= LARGEST_FILE)?);
-        let mut line = String::new();
-        reader.read_line(&mut line).ok()?;
-        Some((serde_json::from_str(&line).ok().filter(|header: &Header| header.file == file)?, reader))
+        Cache { dir, worker: None }
     }
 
     /// Only the header, which is quick enough to read before `initialize` is answered.
     pub fn peek(&self, file: &str) -> Option<About> {
-        Some(self.open(file)?.0.about)
+        Some(open(&self.dir.join(file))?.0.about)
     }
 
-    /// The raw items of each list.
-    pub fn load(&self, file: &str) -> Option<(About, [Vec<Box<str>>; 4])> {
-        let (mut header, reader) = self.open(file)?;
-        let body = io::read_to_string(reader)
-            .ok()
-            .filter(|body| hash((&header.about, header.counts, body)) == header.checksum)?;
-        // Whichever clock is behind, a catalog is never taken for younger than its file.
-        header.about.fetched =
-            header.about.fetched.min(self.dir.join(file).metadata().ok()?.modified().ok()?);
-        let mut lines = body.split('\n');
-        Some((header.about, header.counts.map(|count| lines.by_ref().take(count).map(Box::from).collect())))
+    /// Returns whether `done` will be called.
+    pub fn load(&mut self, file: &str, done: impl FnOnce(Option<Saved>) + Send + 'static) -> bool {
+        self.submit(file, Job::Load(Box::new(done)))
     }
 
-    /// Writes on a thread of its own, since a home folder may be on a slow share.
     pub fn save(&mut self, file: &str, about: About, source: &Source) {
-        if self.writer.is_none() {
-            let (jobs, queue) = mpsc::channel();
-            let dir = self.dir.clone();
-            let thread =
-                std::thread::Builder::new().name("cache".into()).spawn(move || write_all(&dir, &queue));
-            self.writer = thread.ok().map(|thread| (jobs, thread));
+        self.submit(file, Job::Save(about, source.tools.clone(), source.items.clone()));
+    }
+
+    fn submit(&mut self, file: &str, job: Job) -> bool {
+        if self.worker.is_none() {
+            let ((jobs, queue), dir) = (mpsc::channel(), self.dir.clone());
+            let thread = std::thread::Builder::new().name("cache".into()).spawn(move || work(&dir, &queue));
+            self.worker = thread.ok().map(|thread| (jobs, thread));
         }
-        if let Some((jobs, _)) = &self.writer {
-            let _ = jobs.send(Job {
-                path: self.dir.join(file),
-                about,
-                tools: source.tools.clone(),
-                items: source.items.clone(),
-            });
-        }
+        self.worker.as_ref().is_some_and(|(jobs, _)| jobs.send((self.dir.join(file), job)).is_ok())
     }
 
     /// Waits for the writes that are owed.
     pub fn finish(&mut self) {
-        if let Some((jobs, thread)) = self.writer.take() {
+        if let Some((jobs, thread)) = self.worker.take() {
             drop(jobs);
             let _ = thread.join();
         }
     }
 }
 
-fn write_all(dir: &Path, queue: &mpsc::Receiver<Job>) {
-    let _ = os::create_private_dir(dir);
-    prune(dir);
-    for job in queue {
-        if let Err(error) = write(job) {
-            log::write(
-                Level::Debug,
-                None,
-                &format!("cannot write to the cache in {}: {error}", dir.display()),
-            );
+fn work(dir: &Path, queue: &mpsc::Receiver<(PathBuf, Job)>) {
+    let mut is_tidy = false;
+    for (path, job) in queue {
+        match job {
+            Job::Load(done) => done(read(&path)),
+            Job::Save(about, tools, items) => {
+                if !std::mem::replace(&mut is_tidy, true) {
+                    prune(dir);
+                }
+                if let Err(error) =
+                    os::create_private_dir(dir).and_then(|()| write(&path, about, &tools, &items))
+                {
+                    log::write(Level::Debug, None, &format!("did not write {}: {error}", path.display()));
+                }
+            }
         }
     }
 }
 
-fn write(job: Job) -> io::Result<()> {
-    let mut counts = job.items.each_ref().map(|items| items.len());
-    counts[0] = job.tools.len();
-    let lines = job
-        .tools
+fn open(path: &Path) -> Option<(Header, impl Read + use<>)> {
+    // Opening anything but a plain file could block.
+    fs::metadata(path).ok().filter(|metadata| metadata.is_file() && metadata.len() <= LARGEST_FILE)?;
+    let (mut reader, mut line) = (BufReader::new(File::open(path).ok()?), String::new());
+    reader.read_line(&mut line).ok()?;
+    Some((serde_json::from_str(&line).ok().filter(|header: &Header| path.ends_with(&header.file))?, reader))
+}
+
+fn read(path: &Path) -> Option<Saved> {
+    let (Header { checksum, counts, mut about, .. }, reader) = open(path)?;
+    let body = io::read_to_string(reader).ok().filter(|body| hash((&about, counts, body)) == checksum)?;
+    // Whichever clock is behind, a catalog is never taken for younger than its file.
+    about.fetched = about.fetched.min(path.metadata().ok()?.modified().ok()?);
+    let mut lines = body.split('\n');
+    let mut items: [Vec<Box<str>>; 4] =
+        counts.map(|count| lines.by_ref().take(count).map(Box::from).collect());
+    Some(Saved { about, tools: items[0].drain(..).filter_map(Tool::parse).collect(), items })
+}
+
+fn write(path: &Path, about: About, tools: &[Tool], items: &[Arc<[Item]>; 4]) -> io::Result<()> {
+    let mut counts = items.each_ref().map(|items| items.len());
+    counts[0] = tools.len();
+    let lines = tools
         .iter()
         .map(|tool| &*tool.raw)
-        .chain(job.items.iter().flat_map(|items| items.iter().map(|item| &*item.raw)));
+        .chain(items.iter().flat_map(|items| items.iter().map(|item| &*item.raw)));
     let body = lines.collect::<Vec<_>>().join("\n");
-    let file = job.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let header = Header { file, checksum: hash((&job.about, counts, &body)), counts, about: job.about };
+    let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let header = Header { file, checksum: hash((&about, counts, &body)), counts, about };
     let header = serde_json::to_string(&header)? + "\n";
     // A masked catalog would be a wrong one, so a catalog that holds a secret is not kept at all.
     let secrets = secrets::known().clone();
     if secrets.occur_in(&body) || secrets.occur_in(&header) {
-        return fs::remove_file(&job.path);
+        return fs::remove_file(path);
     }
-    crate::files::replace(&job.path, &mut os::private_file(), |file| {
+    crate::files::replace(path, &mut os::private_file(), |file| {
         file.write_all(header.as_bytes())?;
         file.write_all(body.as_bytes())
     })

@@ -5,6 +5,7 @@ mod freshness;
 mod names;
 pub mod policy;
 mod source;
+mod tool;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -12,12 +13,13 @@ use std::collections::HashSet;
 
 pub use freshness::Freshness;
 pub use names::{Entry, Lookup, Place, Target, legal, short_hash};
-pub use source::{Item, Role, Source, Tool};
+pub use source::{Item, Role, Source};
+pub use tool::Tool;
 
 use crate::config::{Policy, ToolOverride};
 use crate::protocol::List;
 use crate::protocol::json::Object;
-use crate::protocol::schema::Parameters;
+use crate::protocol::schema;
 use crate::search::{DocId, Document, Found, Index, Query};
 use crate::{pattern, text};
 use names::Names;
@@ -62,11 +64,24 @@ impl Catalog {
 
     /// Takes a source's newly fetched list. Returns whether it differs from the one before.
     pub fn store(&mut self, number: usize, list: List, items: Vec<Box<str>>, checks_headers: bool) -> bool {
-        let source = &mut self.sources[number];
         if list != List::Tools {
-            return source.store_items(list, items);
+            return self.sources[number].store_items(list, items);
         }
-        if !source.store_tools(items, &self.policy, checks_headers) {
+        let offered = items.len();
+        let tools: Vec<Tool> = items.into_iter().filter_map(Tool::parse).collect();
+        let nameless = offered - tools.len();
+        let changed = self.store_tools(number, tools, checks_headers);
+        let source = &mut self.sources[number];
+        source.warnings.extend(
+            (nameless > 0)
+                .then(|| format!("{}: skipped {nameless} tool definitions that have no name", source.name)),
+        );
+        changed
+    }
+
+    pub fn store_tools(&mut self, number: usize, tools: Vec<Tool>, checks_headers: bool) -> bool {
+        let source = &mut self.sources[number];
+        if !source.store_tools(tools, &self.policy, checks_headers) {
             return false;
         }
         if !self.unmatched.is_empty() {
@@ -179,7 +194,7 @@ impl Catalog {
                 overrides.iter().flat_map(|rule| &rule.keywords).map(String::as_str).collect();
             let description =
                 policy::description(&overrides).map_or_else(|| tool.description(), Cow::Borrowed);
-            let params = Parameters::of(tool.schema()).declared;
+            let params = [Cow::Borrowed(&*tool.parameter_names)];
             self.index.add(
                 number,
                 &Document {
@@ -215,7 +230,7 @@ impl Catalog {
         }
         let fixed = policy::fixed_names(&overrides);
         if !fixed.is_empty() {
-            definition.set("inputSchema", crate::protocol::schema::without(tool.schema(), &fixed));
+            definition.set("inputSchema", schema::without(tool.schema(), &fixed));
         }
         let (annotations, read_only) =
             (definition.object("annotations").unwrap_or_default(), self.is_read_only(copies));

@@ -1,16 +1,16 @@
 //! One server's or one route's lists.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::Freshness;
 use super::policy::{self, Access};
+use super::{Freshness, Tool};
 use crate::config::Policy;
 use crate::protocol::json::{self, Object};
-use crate::protocol::{List, headers, schema};
+use crate::protocol::{List, headers};
 use crate::{pattern, text};
 
 pub struct Source {
@@ -52,61 +52,11 @@ pub enum Role {
     Commands,
 }
 
-pub struct Tool {
-    pub raw: Box<str>,
-    /// As its backend names it.
-    pub name: Box<str>,
-    pub read_only: bool,
-    pub access: Access,
-    schema: Option<Range<usize>>,
-    description: Option<Range<usize>>,
-    /// The arguments that `toolOverrides` forces on it, in a form for comparing.
-    fixed: Box<str>,
-    structure: OnceLock<Box<str>>,
-}
-
 /// A prompt, resource or template.
 #[derive(PartialEq)]
 pub struct Item {
     pub key: Box<str>,
     pub raw: Box<str>,
-}
-
-impl Tool {
-    fn parse(raw: Box<str>) -> Option<Tool> {
-        let definition = Object::parse(&raw)?;
-        let span = |key| definition.get(key).map(|value| json::span(&raw, value));
-        let (schema, description) = (span("inputSchema"), span("description"));
-        let name = definition.string("name").filter(|name| !name.is_empty())?.into();
-        let read_only = definition.object("annotations").is_some_and(|hints| hints.is_true("readOnlyHint"));
-        Some(Tool {
-            raw,
-            name,
-            read_only,
-            access: Access::Unreachable,
-            schema,
-            description,
-            fixed: Box::default(),
-            structure: OnceLock::new(),
-        })
-    }
-
-    pub fn schema(&self) -> &str {
-        self.schema.clone().map_or("{}", |span| &self.raw[span])
-    }
-
-    pub fn description(&self) -> Cow<'_, str> {
-        self.description.clone().and_then(|span| json::string(&self.raw[span])).unwrap_or_default()
-    }
-
-    pub fn takes_same_arguments(&self, other: &Tool) -> bool {
-        self.fixed == other.fixed
-            && (self.schema() == other.schema() || self.structure() == other.structure())
-    }
-
-    fn structure(&self) -> &str {
-        self.structure.get_or_init(|| schema::structure(self.schema()).into())
-    }
 }
 
 impl Source {
@@ -200,30 +150,23 @@ impl Source {
 
     pub(super) fn store_tools(
         &mut self,
-        items: Vec<Box<str>>,
+        mut tools: Vec<Tool>,
         policy: &Policy,
         checks_headers: bool,
     ) -> bool {
-        let offered = items.len();
-        let mut tools: Vec<Tool> = items.into_iter().filter_map(Tool::parse).collect();
         self.warnings.clear();
-        if tools.len() < offered {
-            self.warnings.push(format!(
-                "{}: skipped {} tool definitions that have no name",
-                self.name,
-                offered - tools.len()
-            ));
-        }
         tools.sort_by(|a, b| a.name.cmp(&b.name));
         tools.dedup_by(|a, b| a.name == b.name);
         let mut invalid = Vec::new();
         for tool in &mut tools {
             let overrides = policy::overrides(policy, self, &tool.name);
             tool.read_only = overrides.iter().rev().find_map(|rule| rule.read_only).unwrap_or(tool.read_only);
-            tool.fixed = BTreeMap::from_iter(policy::fixed(&overrides))
-                .into_iter()
-                .flat_map(|(name, raw)| [name, "\0", raw, "\0"])
-                .collect();
+            if !overrides.is_empty() {
+                let fixed =
+                    policy::fixed(&overrides).fold(Object::new(), |all, (name, raw)| all.with(name, raw));
+                tool.fixed =
+                    if fixed.is_empty() { Box::default() } else { json::canonical(&fixed.to_json()).into() };
+            }
             tool.access = policy::judge(policy, self, &tool.name, tool.read_only);
             if checks_headers
                 && tool.access != Access::Unreachable
@@ -264,7 +207,7 @@ impl Source {
         !is_same
     }
 
-    pub(super) fn store_items(&mut self, list: List, items: Vec<Box<str>>) -> bool {
+    pub fn store_items(&mut self, list: List, items: Vec<Box<str>>) -> bool {
         let mut seen = HashSet::new();
         let parse = |raw: Box<str>| {
             let item = Object::parse(&raw).filter(|item| item.string("name").is_some())?;

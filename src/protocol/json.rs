@@ -25,7 +25,7 @@ impl<'a> Object<'a> {
     /// Takes an object off the front.
     pub(super) fn take(rest: &mut &'a str) -> Option<Self> {
         let member = |rest: &mut &'a str| Some((take_key(rest)?.into(), take_value(rest)?.into()));
-        Some(Object { members: take_all(rest, ['{', '}'], member)? })
+        Some(Object { members: take_all(rest, *b"{}", member)? })
     }
 
     /// The last of repeated keys wins, as in JavaScript, Python and Go.
@@ -136,9 +136,9 @@ pub fn string(raw: &str) -> Option<Cow<'_, str>> {
             Ok(String::from_utf8_lossy(bytes).into_owned())
         }
     }
-    let inner = raw.strip_prefix('"')?.strip_suffix('"')?;
-    if !inner.as_bytes().contains(&b'\\') {
-        return Some(inner.into());
+    let [b'"', inner @ .., b'"'] = raw.as_bytes() else { return None };
+    if !inner.contains(&b'\\') {
+        return Some(raw[1..=inner.len()].into());
     }
     serde_json::Deserializer::from_str(raw).deserialize_bytes(Lossy).ok().map(Cow::Owned)
 }
@@ -149,7 +149,7 @@ pub fn quote(text: &str) -> String {
 
 /// The raw items of a raw array.
 pub fn items(raw: &str) -> Option<Vec<&str>> {
-    whole(raw, |rest| take_all(rest, ['[', ']'], take_value))
+    whole(raw, |rest| take_all(rest, *b"[]", take_value))
 }
 
 /// The items of an array, or else the value alone.

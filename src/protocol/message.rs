@@ -189,7 +189,7 @@ impl<'a> Parts<'a> {
             }
             Some(())
         };
-        walk::whole(raw, |rest| walk::take_all(rest, ['{', '}'], member))?;
+        walk::whole(raw, |rest| walk::take_all(rest, *b"{}", member))?;
         Some(parts)
     }
 
@@ -223,9 +223,10 @@ pub fn guess_id(head: &[u8], tail: &[u8]) -> Option<String> {
     id_in(before.trim_end_matches(|last: char| last.is_ascii_digit())).or_else(|| id_in(after?))
 }
 
-pub fn request(id: u64, method: &str, params: &str) -> String {
+/// `params` comes in pieces, so that large arguments are copied once.
+pub fn request(id: u64, method: &str, params: &[&str]) -> String {
     let head = format!(r#"{{"jsonrpc":"2.0","id":{id},"method":{},"params":"#, json::quote(method));
-    [&head, params, "}"].concat()
+    [&[head.as_str()], params, &["}"]].concat().concat()
 }
 
 pub fn notification(method: &str, params: &str) -> String {

@@ -9,7 +9,7 @@ pub mod revision;
 pub mod schema;
 #[cfg(test)]
 mod tests;
-mod walk;
+pub mod walk;
 
 /// The four things that a server lists.
 #[derive(Clone, Copy, PartialEq, Debug)]

@@ -221,7 +221,7 @@ impl Builder {
     }
 
     /// Counts one occurrence, and returns the place of the word's term.
-    #[inline]
+    #[inline(always)]
     fn count(
         &mut self,
         vocabulary: &mut Vocabulary,

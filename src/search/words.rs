@@ -159,7 +159,7 @@ fn is_separator(byte: u8) -> bool {
 }
 
 /// The ASCII word at the start, and its length. The same rules as `split_unicode`, several times as fast.
-#[inline]
+#[inline(always)]
 fn ascii_word(bytes: &[u8]) -> (Word, usize) {
     const EACH: u128 = u128::MAX / 0xff;
     let window = match bytes.first_chunk() {

@@ -1,7 +1,9 @@
 //! The search tool. It only reports: it never picks or runs a tool.
 
 use super::{Arguments, Bridge, Core, texts};
+use crate::bridge::Mode;
 use crate::bridge::dispatch::{Halt, Request};
+use crate::bridge::waiting::Reason;
 use crate::catalog::{Entry, Lookup, Place, policy};
 use crate::protocol::json::{self, Object};
 use crate::protocol::schema::Parameters;
@@ -12,6 +14,8 @@ const DEFAULT_LIMIT: usize = 5;
 /// More results make a model choose worse; a narrower query serves it better.
 const MOST_RESULTS: usize = 10;
 const MOST_PARAMETERS: usize = 5;
+/// A few milliseconds' worth of tools.
+const INDEXED_AT_ONCE: usize = 2_000;
 
 impl Bridge {
     pub(super) fn search(&mut self, request: &Request, arguments: &Arguments) -> Result<String, Halt> {
@@ -27,7 +31,8 @@ impl Bridge {
             .map(|name| self.source_named(&name))
             .transpose()?;
         self.await_catalogs(request)?;
-        self.await_index(request)?;
+        let is_long = self.client.mode == Mode::Serve && self.catalog.unindexed_tools() > INDEXED_AT_ONCE;
+        self.await_own_work(request, Reason::Index, is_long)?;
 
         let found = match system {
             _ if !words.is_empty() => self.rank(&Query { text: words, all_words, limit: end }, system),

@@ -9,6 +9,7 @@ pub use repair::repair_tool;
 pub use structure::structure;
 
 use super::json::{self, Object};
+use super::walk::{take_members, take_value};
 
 /// Walks stop here: a backend's schema may nest without end.
 const DEEPEST: usize = 32;
@@ -57,9 +58,9 @@ pub fn children<'a>(keyword: &str, value: &'a str) -> Vec<(Option<String>, &'a s
     }
 }
 
-/// The schema that a local `$ref` of `schema` points at.
-fn referred<'a>(schema: &Object, root: &'a str) -> Option<&'a str> {
-    json::pointer(root, schema.string("$ref")?.strip_prefix('#')?)
+/// The schema that a local `$ref` points at.
+fn referred<'a>(reference: &str, root: &'a str) -> Option<&'a str> {
+    json::pointer(root, reference.strip_prefix('#')?)
 }
 
 /// The top-level parameters of a tool, also those that stand in a root `$ref` or combinator.
@@ -72,38 +73,51 @@ pub struct Parameters<'a> {
 }
 
 impl<'a> Parameters<'a> {
-    pub fn of(schema: &'a str) -> Self {
-        let mut parameters = Parameters::default();
-        // Each with whether it applies to every call.
-        let mut parts = vec![(schema, true)];
+    pub fn of(mut schema: &'a str) -> Self {
+        Self::take(&mut schema).map(|(_, parameters)| parameters).unwrap_or_default()
+    }
+
+    /// Takes a schema off the front. A plain one is scanned once.
+    pub fn take(rest: &mut &'a str) -> Option<(&'a str, Self)> {
+        let (mut parameters, mut parts) = (Parameters::default(), Vec::new());
+        let root = parameters.take_part(rest, true, &mut parts)?;
         for visited in 0..DEEPEST {
-            let Some(&(raw, certain)) = parts.get(visited) else { break };
-            let part = Object::parse(raw).unwrap_or_default();
-            parts.extend(referred(&part, schema).map(|target| (target, certain)));
-            for (keyword, value) in part.into_members() {
-                match &*keyword {
-                    "properties" => {
-                        let names =
-                            Object::parse(value).unwrap_or_default().into_members().map(|(name, _)| name);
-                        parameters.declared.extend(names);
-                    }
-                    "required" if certain => {
-                        parameters
-                            .required
-                            .extend(json::items(value).into_iter().flatten().filter_map(json::string));
-                    }
-                    "additionalProperties" | "unevaluatedProperties" => {
-                        parameters.closed |= certain && value == "false"
-                    }
-                    name if COMBINATORS.contains(&name) => {
-                        let branches = json::items(value).into_iter().flatten();
-                        parts.extend(branches.map(|branch| (branch, certain && name == "allOf")));
-                    }
-                    _ => {}
-                }
-            }
+            let Some(&(part, certain)) = parts.get(visited) else { break };
+            let target = json::string(part).map_or(Some(part), |reference| referred(&reference, root));
+            target.and_then(|mut part| parameters.take_part(&mut part, certain, &mut parts));
         }
-        parameters
+        Some((root, parameters))
+    }
+
+    /// `certain` says that this part applies to every call. Its own parts, each a schema or the string of a
+    /// `$ref`, are added to `parts`.
+    fn take_part(
+        &mut self,
+        rest: &mut &'a str,
+        certain: bool,
+        parts: &mut Vec<(&'a str, bool)>,
+    ) -> Option<&'a str> {
+        take_members(rest, |keyword, rest| {
+            if keyword == "properties" {
+                return take_members(rest, |name, rest| {
+                    self.declared.push(name);
+                    take_value(rest)
+                });
+            }
+            let value = take_value(rest)?;
+            let items = || json::items(value).into_iter().flatten();
+            match &*keyword {
+                "required" if certain => self.required.extend(items().filter_map(json::string)),
+                "additionalProperties" | "unevaluatedProperties" => {
+                    self.closed |= certain && value == "false"
+                }
+                "$ref" => parts.push((value, certain)),
+                "allOf" => parts.extend(items().map(|branch| (branch, certain))),
+                "anyOf" | "oneOf" => parts.extend(items().map(|branch| (branch, false))),
+                _ => {}
+            }
+            Some(value)
+        })
     }
 
     pub fn declares(&self, name: &str) -> bool {

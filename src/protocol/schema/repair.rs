@@ -72,7 +72,7 @@ fn object_root(raw: &str) -> String {
 pub(super) fn inline_root(raw: &str) -> Cow<'_, str> {
     let inline = |part: &str| {
         let mut schema = Object::parse(part)?;
-        let target = Object::parse(referred(&schema, raw)?)?;
+        let target = Object::parse(referred(&schema.string("$ref")?, raw)?)?;
         schema.remove("$ref");
         Some(target.into_members().fold(schema, |schema, (key, value)| schema.with(&key, value)).to_json())
     };
@@ -177,7 +177,7 @@ fn references_resolve(raw: &str, root: &str, depth: usize) -> bool {
     let Some(schema) = (depth < DEEPEST && raw.contains("$ref")).then(|| Object::parse(raw)).flatten() else {
         return true;
     };
-    (schema.get("$ref").is_none() || referred(&schema, root).is_some())
+    schema.string("$ref").is_none_or(|reference| referred(&reference, root).is_some())
         && schema
             .iter()
             .flat_map(|(keyword, value)| children(&keyword, value))

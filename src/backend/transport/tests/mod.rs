@@ -50,7 +50,7 @@ impl Reports {
 }
 
 fn call(ticket: u64) -> Outgoing {
-    let text = message::request(ticket, "tools/call", "{}");
+    let text = message::request(ticket, "tools/call", &["{}"]);
     Outgoing { text, ticket: Some(ticket), lane: Lane::Call, headers: Vec::new(), resumable: false }
 }
 

@@ -20,7 +20,7 @@ fn spawn(program: Program) -> (ProcessLink, Reports) {
 }
 
 fn large(ticket: u64, bytes: usize) -> Outgoing {
-    let text = message::request(ticket, "tools/call", &format!(r#"{{"x":"{}"}}"#, "x".repeat(bytes)));
+    let text = message::request(ticket, "tools/call", &[r#"{"x":""#, &"x".repeat(bytes), r#""}"#]);
     Outgoing { text, ..call(ticket) }
 }
 
