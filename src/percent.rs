@@ -13,3 +13,9 @@ pub fn decode(text: &str) -> Vec<u8> {
     }
     bytes
 }
+
+pub fn encode(text: &str, is_plain: impl Fn(u8) -> bool) -> String {
+    text.bytes()
+        .map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") })
+        .collect()
+}

@@ -14,7 +14,7 @@ use crate::catalog::{Item, Source};
 use crate::protocol::List;
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::{INVALID_PARAMS, RESOURCE_NOT_FOUND, Reply};
-use crate::{pattern, text};
+use crate::{pattern, percent, text};
 
 /// The URIs that tool results have linked to, which no list needs to hold, each with its sources.
 #[derive(Default)]
@@ -168,11 +168,10 @@ impl Bridge {
 }
 
 fn prefix(source: &Source) -> String {
-    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"-_.".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    format!("bridge://{}/", source.name.bytes().map(escape).collect::<String>())
+    format!(
+        "bridge://{}/",
+        percent::encode(&source.name, |byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    )
 }
 
 /// Whether the URI could be an expansion of the template, taking each `{expression}` for any text.

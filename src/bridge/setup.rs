@@ -12,6 +12,7 @@ use crate::backend::{Backend, Shared};
 use crate::catalog::cache::Cache;
 use crate::catalog::{Catalog, Role, Source};
 use crate::config::{Connection, Endpoint, Settings};
+use crate::pattern;
 use crate::tenant::Tenants;
 
 /// Few, so that readers wait when the loop does, and a client that stops reading causes no growth.
@@ -29,6 +30,18 @@ impl Bridge {
     pub fn new(mut settings: Settings, mode: Mode) -> Bridge {
         let (post, events) = mpsc::sync_channel(QUEUED_EVENTS);
         let core = CoreTools::new(&settings, mode);
+        let reserved = core.reserved_names();
+        let idle = settings
+            .policy
+            .expose_core
+            .iter()
+            .flatten()
+            .filter(|pattern| !reserved.iter().any(|name| pattern::matches(pattern, name)));
+        settings.warnings.extend(
+            idle.map(|pattern| {
+                format!("exposeCoreTools: {pattern:?} matches none of {}", reserved.join(", "))
+            }),
+        );
         let tenants = settings.tenancy.take().map(Tenants::new);
         let (mut backends, mut source_of, mut sources) = (Vec::new(), Vec::new(), Vec::new());
         let mut add = |name: &str, description, role: Role, connections: &[Connection]| {
@@ -68,7 +81,7 @@ impl Bridge {
                 sources,
                 std::mem::take(&mut settings.policy),
                 settings.max_name_length,
-                core.reserved_names(),
+                reserved,
                 patterns,
             ),
             cache: settings.cache_dir.clone().map(Cache::new),

@@ -23,7 +23,7 @@ pub fn resolve(
     let text = |key| top.tolerant(key, Value::text);
     let (system_name, tenant_label) = (text("systemName"), text("tenantLabel"));
     let mut labels = routing.names.iter().chain(&system_name).chain(&tenant_label);
-    let is_chinese = labels.any(|label| label.contains(is_han));
+    let is_chinese = labels.any(|label| label.contains(crate::text::is_han));
     let languages = [("zh", Language::Chinese), ("en", Language::English)];
     let language = top
         .tolerant("language", |language| language.choice(&languages))
@@ -81,10 +81,6 @@ fn paths(top: &Section, variables: &Source, strays: &[Stray]) -> Option<Vec<Stri
     };
     top.context.warn(format!("no route is reachable until this is corrected: {problem}"));
     Some(Vec::new())
-}
-
-fn is_han(character: char) -> bool {
-    matches!(character, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
 }
 
 /// The name of an injected argument, which must not be that of another.

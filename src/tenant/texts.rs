@@ -2,7 +2,7 @@
 
 use super::Tenants;
 use crate::config::{Language, Org};
-use crate::text;
+use crate::text::{self, is_han};
 
 const MOST_CHOICES: usize = 40;
 
@@ -202,7 +202,6 @@ fn shell_quote(text: &str) -> String {
 }
 
 fn join_chinese(pieces: &[&str]) -> String {
-    let is_han = |character: char| matches!(character, '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}');
     let mut joined = String::new();
     for piece in pieces {
         if let Some((left, right)) = joined.chars().next_back().zip(piece.chars().next())

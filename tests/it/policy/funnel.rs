@@ -104,3 +104,12 @@ fn files_read_the_same_however_they_were_saved() {
         assert_eq!(items(&client.status()["warnings"]), [] as [Value; 0]);
     }
 }
+
+#[test]
+fn a_core_pattern_that_matches_nothing_gets_a_warning() {
+    let world = World::new();
+    let servers = json!({"a": world.fixture("a", tools(&["act"]))});
+    let mut client =
+        world.serve(json!({"servers": servers, "exposeCoreTools": ["bridge_status", "serch_*"]}));
+    has(&client.listed("bridge_status")["description"], &["exposeCoreTools", "serch_*"]);
+}

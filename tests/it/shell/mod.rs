@@ -3,6 +3,7 @@
 mod local_commands;
 mod readme;
 mod snapshots;
+mod stored;
 
 use std::process::Stdio;
 

@@ -103,10 +103,7 @@ fn without_dots(path: &str) -> String {
 
 /// Percent-encodes what people type into a path or query but a request line cannot hold.
 fn escape(text: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_graphic() && !b"\"<>`".contains(&byte);
-    text.bytes()
-        .map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") })
-        .collect()
+    percent::encode(text, |byte| byte.is_ascii_graphic() && !b"\"<>`".contains(&byte))
 }
 
 #[cfg(test)]

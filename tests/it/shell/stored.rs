@@ -1,0 +1,33 @@
+//! What users have stored opens whole in every later release. The files in `format-1` were written by
+//! the first release: never edit or regenerate them.
+
+use super::*;
+
+const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/shell/format-1");
+
+#[test]
+fn a_recording_of_format_1_replays() {
+    let (world, config) = (World::new(), format!("{FORMAT_1}/config.json"));
+    let mut client = Client::open(&mut world.bare(&[&config]));
+    assert_eq!(client.names(), ["login", "queryStock", "shop__count"]);
+    assert_eq!(client.status()["warnings"], json!([]));
+    assert_eq!([(); 3].map(|()| client.ok("shop__count", json!({}))), ["1", "2", "2"]);
+    let refused = client.request("tools/call", json!({"name": "shop__count", "arguments": {"shop": "none"}}));
+    assert_eq!(refused["error"]["message"], "No such shop");
+    assert_eq!(
+        [json!({}), json!({"orgKey": "sz"})].map(|org| client.ok("queryStock", org)),
+        ["太仓", "苏州"]
+    );
+    Run::of(&mut world.bare(&["--config", &config, "check", "--against", FORMAT_1]), "").exits(0);
+}
+
+#[test]
+fn an_audit_log_of_format_1_is_counted() {
+    let world = World::new();
+    world.configure(json!({"servers": {}, "auditLog": format!("{FORMAT_1}/audit.jsonl")}));
+    let stats = parse(world.run(&["stats", "--json"]).exits(0));
+    let counts =
+        items(&stats["tools"]).iter().map(|tool| json!([tool["tool"], tool["calls"], tool["errors"]]));
+    assert_eq!(counts.collect::<Value>(), json!([["queryStock", 3, 1], ["shop__count", 3, 1]]));
+    assert_eq!(stats["skippedLines"], 0);
+}
