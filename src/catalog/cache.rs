@@ -48,15 +48,15 @@ pub struct Saved {
 }
 
 enum Job {
-    Load(Box<dyn FnOnce(Option<Saved>) + Send>),
-    Save(About, Arc<[Tool]>, [Arc<[Item]>; 4]),
+    Load(PathBuf, Box<dyn FnOnce(Option<Saved>) + Send>),
+    Save(PathBuf, About, Arc<[Tool]>, [Arc<[Item]>; 4]),
 }
 
 /// Files are read and written on a thread of their own: a home folder may be on a slow share, and
 /// the loop can index one catalog while the next is read.
 pub struct Cache {
     dir: PathBuf,
-    worker: Option<(mpsc::Sender<(PathBuf, Job)>, JoinHandle<()>)>,
+    worker: Option<(mpsc::Sender<Job>, JoinHandle<()>)>,
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -82,20 +82,20 @@ impl Cache {
 
     /// Returns whether `done` will be called.
     pub fn load(&mut self, file: &str, done: impl FnOnce(Option<Saved>) + Send + 'static) -> bool {
-        self.submit(file, Job::Load(Box::new(done)))
+        self.submit(Job::Load(self.dir.join(file), Box::new(done)))
     }
 
     pub fn save(&mut self, file: &str, about: About, source: &Source) {
-        self.submit(file, Job::Save(about, source.tools.clone(), source.items.clone()));
+        self.submit(Job::Save(self.dir.join(file), about, source.tools.clone(), source.items.clone()));
     }
 
-    fn submit(&mut self, file: &str, job: Job) -> bool {
+    fn submit(&mut self, job: Job) -> bool {
         if self.worker.is_none() {
             let ((jobs, queue), dir) = (mpsc::channel(), self.dir.clone());
             let thread = std::thread::Builder::new().name("cache".into()).spawn(move || work(&dir, &queue));
             self.worker = thread.ok().map(|thread| (jobs, thread));
         }
-        self.worker.as_ref().is_some_and(|(jobs, _)| jobs.send((self.dir.join(file), job)).is_ok())
+        self.worker.as_ref().is_some_and(|(jobs, _)| jobs.send(job).is_ok())
     }
 
     /// Waits for the writes that are owed.
@@ -107,12 +107,12 @@ impl Cache {
     }
 }
 
-fn work(dir: &Path, queue: &mpsc::Receiver<(PathBuf, Job)>) {
+fn work(dir: &Path, queue: &mpsc::Receiver<Job>) {
     let mut is_tidy = false;
-    for (path, job) in queue {
+    for job in queue {
         match job {
-            Job::Load(done) => done(read(&path)),
-            Job::Save(about, tools, items) => {
+            Job::Load(path, done) => done(read(&path)),
+            Job::Save(path, about, tools, items) => {
                 if !std::mem::replace(&mut is_tidy, true) {
                     prune(dir);
                 }
