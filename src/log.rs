@@ -2,6 +2,8 @@
 
 use std::io::Write;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::protocol::json::Object;
 use crate::{secrets, text};
@@ -24,9 +26,23 @@ pub enum Format {
 }
 
 static STYLE: OnceLock<(Level, Format)> = OnceLock::new();
+static PROGRESS_COLUMNS: AtomicUsize = AtomicUsize::new(0);
 
 pub fn init(level: Level, format: Format) {
     STYLE.get_or_init(|| (level, format));
+}
+
+/// Shows a line of this many columns until the next log line or progress. For a terminal only.
+pub fn progress(line: &str, columns: usize) {
+    let _ = write!(std::io::stderr(), "{}{line}\r", erase_progress());
+    PROGRESS_COLUMNS.store(columns, Relaxed);
+}
+
+fn erase_progress() -> String {
+    match PROGRESS_COLUMNS.swap(0, Relaxed) {
+        0 => String::new(),
+        columns => " ".repeat(columns) + "\r",
+    }
 }
 
 /// Writes one line. `source` is a backend's name, or `None` for the bridge itself.
@@ -37,7 +53,7 @@ pub fn write(level: Level, source: Option<&str>, message: &str) {
     }
     let message = secrets::mask(message);
     let name = format!("{level:?}").to_lowercase();
-    let mut line = match format {
+    let line = match format {
         Format::Json => {
             let mut record =
                 Object::new().with_string("time", &text::timestamp()).with_string("level", &name);
@@ -51,7 +67,7 @@ pub fn write(level: Level, source: Option<&str>, message: &str) {
             text::one_line(&format!("[{}] {label}{message}", source.unwrap_or(env!("CARGO_PKG_NAME"))))
         }
     };
-    line.push('\n');
+
     // A closed stderr is no reason to stop serving.
-    let _ = std::io::stderr().write_all(line.as_bytes());
+    let _ = std::io::stderr().write_all([&erase_progress(), &line, "\n"].concat().as_bytes());
 }

@@ -93,7 +93,9 @@ impl Backend {
     /// The link is lost or never came up. The next use opens it again.
     pub(super) fn go_down(&mut self, shared: &mut Shared, failure: &Failure) {
         let mut text = failure.text.clone();
-        if let Phase::Opening(Handshake { complaint: Some(first), .. }) = &self.phase {
+        if let Phase::Opening(Handshake { complaint: Some(first), .. }) = &self.phase
+            && *first != text
+        {
             text = format!("{first}; then {text}");
         }
         if self.is_child() {

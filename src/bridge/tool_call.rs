@@ -127,7 +127,7 @@ impl Bridge {
         let nearest = self.catalog.suggestions(&name);
         if !nearest.is_empty() {
             explanation += &format!(" Nearest names: {}.", nearest.join(", "));
-        } else if let Some(search) = self.core.search_name() {
+        } else if let Some(search) = self.core.search_name(self.tool_list.has_listed_search) {
             explanation += &format!(" Find one with {search}.");
         }
         let troubles = owners.iter().filter_map(|&number| self.catalog.sources[number].trouble());
@@ -209,7 +209,11 @@ impl Bridge {
 
     pub(super) fn schema_hint(&self, target: &Target) -> String {
         let definition = self.definition(&target.name, &target.copies);
-        format!("The input schema of {} is: {}", target.name, definition.get("inputSchema").unwrap_or("{}"))
+        format!(
+            "The input schema of {} is: {}",
+            target.name,
+            json::readable(definition.get("inputSchema").unwrap_or("{}"))
+        )
     }
 
     /// The copy that the call goes to and, on a route, the organization that it is for.

@@ -25,7 +25,7 @@ pub struct ToolList {
     /// Patterns from `load_toolset`.
     pub loaded: Vec<String>,
     /// Once search, describe and call are listed they stay, for clients that ignore `list_changed`.
-    has_listed_search: bool,
+    pub has_listed_search: bool,
     /// A hash of the list that the client has, or has been told to fetch.
     known: Option<u64>,
     hasher: RandomState,
@@ -57,13 +57,15 @@ impl Bridge {
         let needs_search = self.tool_list.has_listed_search
             || listed.len() < self.catalog.entries().len()
             || self.catalog.sources.iter().any(may_join);
-        let definitions = listed.into_iter().map(|entry| self.listed_definition(entry, is_modern));
+        let definitions = listed.into_iter().map(|entry| {
+            self.listed_definition(entry.alias.as_ref().unwrap_or(&entry.name), entry, is_modern)
+        });
         (json::array(self.core_definitions(needs_search).into_iter().chain(definitions)), needs_search)
     }
 
-    /// Every reachable backend tool, as `tools/list` would give it.
+    /// Every reachable backend tool, as `tools/list` would give it, but under its full name.
     pub fn reachable_definitions(&self) -> Vec<String> {
-        self.catalog.entries().iter().map(|entry| self.listed_definition(entry, false)).collect()
+        self.catalog.entries().iter().map(|entry| self.listed_definition(&entry.name, entry, false)).collect()
     }
 
     fn is_layered(&self) -> bool {
@@ -147,8 +149,8 @@ impl Bridge {
         definition
     }
 
-    fn listed_definition(&self, entry: &Entry, is_modern: bool) -> String {
-        let mut definition = self.definition(entry.alias.as_ref().unwrap_or(&entry.name), &entry.copies);
+    fn listed_definition(&self, name: &str, entry: &Entry, is_modern: bool) -> String {
+        let mut definition = self.definition(name, &entry.copies);
         schema::repair_tool(&mut definition, is_modern);
         // A cut result has no structured content, which a client would demand of a tool with this.
         if self.settings.max_result_chars.is_some() {

@@ -16,7 +16,7 @@ pub struct Freshness {
     forced: Option<Instant>,
     /// When a fetch is to start without anyone asking.
     pub due: Option<Instant>,
-    /// How long the last fetch took.
+    /// How long the first fetch took.
     pub took: Option<Duration>,
     /// Failed fetches in a row, and scheduled ones that found no change.
     fruitless: u32,
@@ -53,13 +53,13 @@ impl Freshness {
     pub fn succeed(&mut self, now: Instant, ttl: Duration, changed: bool) {
         let was_scheduled = self.fetching.take() == Some(true);
         self.fruitless = if was_scheduled && !changed { self.fruitless + 1 } else { 0 };
-        self.took = self.started.map(|started| now - started);
+        self.took = self.took.or(self.started.map(|started| now - started));
         self.expires = Some(now + ttl);
     }
 
     pub fn fail(&mut self, now: Instant, retry_unasked: bool) {
         self.fetching = None;
-        self.took = self.started.map(|started| now - started);
+        self.took = self.took.or(self.started.map(|started| now - started));
         self.fruitless += 1;
         self.expires = Some(now + self.gap());
         self.due = self.expires.filter(|_| retry_unasked);

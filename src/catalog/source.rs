@@ -195,6 +195,10 @@ impl Source {
                 self.warnings.extend(idle.map(warn));
             }
         }
+        if matches!(self.role, Role::Commands) && policy.expose.is_none() {
+            self.warnings
+                .push(r#"commands are reachable only through exposeTools; add "exposeTools": ["*"]"#.into());
+        }
         let is_same = self.has_catalog
             && tools
                 .iter()

@@ -33,9 +33,15 @@ pub fn snapshot(bridge: &mut Bridge, folder: &Path, output: &mut Output) -> Resu
 
 fn report(bridge: &Bridge, changes: Option<Vec<Change>>, output: &mut Output) -> Result<(), Failure> {
     let Status { backends, warnings, .. } = bridge.status();
-    let is_fine = backends.iter().all(|backend| backend.state != "down")
-        && !bridge.has_failed_closed()
-        && changes.as_ref().is_none_or(Vec::is_empty);
+    if backends.is_empty() {
+        return Err(Failure::Usage("the config has no usable backend; see --status".into()));
+    }
+    let down = text::list(
+        backends.iter().filter(|backend| backend.state == "down").map(|backend| &backend.name),
+        10,
+    );
+    let is_fine =
+        down.is_empty() && !bridge.has_failed_closed() && changes.as_ref().is_none_or(Vec::is_empty);
     if output.is_json {
         output.report(&serde_json::json!({"ok": is_fine, "backends": backends, "changes": changes, "warnings": warnings}))?;
         return Failure::unless(is_fine);
@@ -62,6 +68,9 @@ fn report(bridge: &Bridge, changes: Option<Vec<Change>>, output: &mut Output) ->
     output.table(&rows, 3..5, false)?;
     if let Some(changes) = changes {
         output.text(&secrets::mask(&describe_changes(&changes)))?;
+        if !down.is_empty() {
+            output.text(&format!("Down, so not compared: {down}"))?;
+        }
     }
     Failure::unless(is_fine)
 }

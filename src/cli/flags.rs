@@ -113,6 +113,9 @@ fn read(mut parser: Parser) -> Result<Flags, lexopt::Error> {
         extras.given.push(option);
     }
     flags.command = command(words, &extras, &mut flags.selection)?;
+    if flags.selection.demo && flags.selection.config.is_some() {
+        return Err("--demo takes no config; give one of the two".into());
+    }
     let misplaced = |option: &&String| match option.as_str() {
         "all" => !matches!(flags.command, Command::List { .. }),
         "against" => !matches!(flags.command, Command::Check { .. }),
@@ -150,6 +153,20 @@ fn command(
         ("check", []) => Command::Check { against: extras.against.clone() },
         ("snapshot", [folder]) => Command::Snapshot(folder.into()),
         ("stats", []) => Command::Stats,
+        ("call", [_, ..]) => {
+            return Err("give the arguments as one word, in quotes: call TOOL '{\"id\":7}'".into());
+        }
+        _ if let Some(file) = words
+            .iter()
+            .find(|word| Path::new(word).is_file())
+            .filter(|_| !rest.is_empty() || selection.config.is_some()) =>
+        {
+            return Err(format!(
+                "name one config, and beside a command write it as --config {}",
+                file.display()
+            )
+            .into());
+        }
         _ if COMMANDS.contains(&&*name) => {
             let usage = super::HELP.lines().find_map(|line| {
                 line.strip_prefix("  ")?.split("  ").next().filter(|usage| usage.starts_with(&*name))
@@ -164,9 +181,7 @@ fn command(
             selection.config = Some(first.into());
             serve_or_status
         }
-        _ if Path::new(first).is_file() => {
-            return Err(format!("name one config, and beside a command write it as --config {name}").into());
-        }
+
         _ => {
             let as_option =
                 text::nearest(&name, ["status", "help", "version"]).first().map(|near| format!("--{near}"));

@@ -7,6 +7,7 @@ mod stats;
 mod status;
 mod tools;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use flags::{Command, Flags};
@@ -24,13 +25,10 @@ pub enum Failure {
     Failed(String),
     /// Bad usage or config.
     Usage(String),
+    Interrupted,
 }
 
 impl Failure {
-    fn interrupted() -> Failure {
-        Failure::Failed("interrupted".into())
-    }
-
     fn unless(is_fine: bool) -> Result<(), Failure> {
         if is_fine { Ok(()) } else { Err(Failure::Failed(String::new())) }
     }
@@ -42,6 +40,7 @@ pub fn run() -> ExitCode {
             Ok(()) => return ExitCode::SUCCESS,
             Err(Failure::Failed(text)) => (1, text),
             Err(Failure::Usage(text)) => (2, text),
+            Err(Failure::Interrupted) => (130, "interrupted".into()),
         };
     if !text.is_empty() {
         output::complain(&text);
@@ -110,6 +109,11 @@ fn drive(
         Command::Check { against } => check::check(bridge, against.as_deref(), output),
         Command::Snapshot(folder) => check::snapshot(bridge, &folder, output),
         _ => {
+            if std::io::stdin().is_terminal() {
+                output::complain(
+                    "waiting for an MCP client's messages on stdin. Ctrl-C ends this; --help lists the commands.",
+                );
+            }
             os::enlarge_stdio_pipes();
             bridge.serve().map_err(|error| Failure::Failed(format!("cannot start reading stdin: {error}")))
         }

@@ -6,17 +6,16 @@ use std::time::Instant;
 use super::Failure;
 use crate::bridge::Bridge;
 use crate::protocol::message::Message;
-use crate::{os, secrets, text};
+use crate::{log, os, secrets, text};
 
 pub struct Output {
     pub is_json: bool,
     started: Instant,
-    shows_progress: bool,
 }
 
 impl Output {
     pub fn new(is_json: bool) -> Output {
-        Output { is_json, started: Instant::now(), shows_progress: false }
+        Output { is_json, started: Instant::now() }
     }
 
     /// Prints lines of text, with any control character in them spelt out.
@@ -78,33 +77,26 @@ impl Output {
 
     pub fn settle(&mut self, bridge: &mut Bridge) -> Result<(), Failure> {
         let is_settled = bridge.settle(&mut |activity| self.show_progress(activity));
-        self.end_progress();
-        is_settled.then_some(()).ok_or_else(Failure::interrupted)
+        progress("");
+        is_settled.then_some(()).ok_or(Failure::Interrupted)
     }
 
     pub fn request(&mut self, bridge: &mut Bridge, method: &str, params: &str) -> Result<Message, Failure> {
         let reply = bridge.request(method, params, &mut |activity| self.show_progress(activity));
-        self.end_progress();
-        reply.ok_or_else(Failure::interrupted)
+        progress("");
+        reply.ok_or(Failure::Interrupted)
     }
 
-    /// The cursor goes back to the start of the line, so that a log line can write over it.
-    fn show_progress(&mut self, activity: &str) {
-        self.shows_progress = io::stderr().is_terminal();
-        if self.shows_progress {
-            let line = text::one_line(&format!(
-                "{} s: {}",
-                self.started.elapsed().as_secs(),
-                secrets::mask(activity)
-            ));
-            let _ = write!(io::stderr(), "{}\r", padded(&line));
-        }
+    fn show_progress(&self, activity: &str) {
+        let line =
+            text::one_line(&format!("{} s: {}", self.started.elapsed().as_secs(), secrets::mask(activity)));
+        progress(&fit(&line, os::terminal_width().unwrap_or(80).saturating_sub(1)));
     }
+}
 
-    fn end_progress(&mut self) {
-        if std::mem::take(&mut self.shows_progress) {
-            let _ = write!(io::stderr(), "{}\r", padded(""));
-        }
+fn progress(line: &str) {
+    if io::stderr().is_terminal() {
+        log::progress(line, width(line));
     }
 }
 
@@ -130,12 +122,6 @@ fn visible(text: &str) -> String {
         }
     }
     shown + &text[done..]
-}
-
-fn padded(line: &str) -> String {
-    let room = os::terminal_width().unwrap_or(80).saturating_sub(1);
-    let line = fit(line, room);
-    format!("{line}{}", " ".repeat(room.saturating_sub(width(&line))))
 }
 
 fn fit(text: &str, room: usize) -> String {

@@ -48,10 +48,14 @@ pub fn list(bridge: &mut Bridge, all: bool, output: &mut Output) -> Result<(), F
         output.table(&rows, 1..3, true)?;
         let [listed, reachable] = [&listed, &reachable].map(|tools| {
             let (bytes, tokens) = totals(tools);
-            format!("{} tools, {bytes} bytes, about {tokens} tokens", tools.len())
+            format!(
+                "{} tool{}, {bytes} bytes, about {tokens} tokens",
+                tools.len(),
+                if tools.len() == 1 { "" } else { "s" }
+            )
         });
         output.text(&format!(
-            "\nListed:    {listed}\nReachable: {reachable}{}",
+            "\nListed, with the bridge's own: {listed}\nReachable on the backends:     {reachable}{}",
             if all { "" } else { " (see list --all)" }
         ))?;
     }

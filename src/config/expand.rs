@@ -39,6 +39,13 @@ impl Expander<'_> {
             expanded.push_str(&match (self.look_up(name), default) {
                 (Ok(value), Some(default)) if value.is_empty() => self.expand_nested(default, depth + 1)?,
                 (Err(_), Some(default)) => self.expand_nested(default, depth + 1)?,
+                (Ok(value), None) if value.is_empty() => {
+                    // The usual shape of a secret that a CI job was not given.
+                    self.source.context.warn(format!(
+                        "${{{name}}} is empty; set it, or write ${{{name}:-}} if that is meant"
+                    ));
+                    value
+                }
                 (value, _) => value?,
             });
             rest = &after[end + 1..];

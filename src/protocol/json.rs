@@ -246,6 +246,15 @@ pub fn compact(raw: &str) -> String {
     tokens(raw).collect()
 }
 
+/// Valid JSON for a person or a model to read: compact, and with `查` where Python writes `\u67e5`.
+pub fn readable(raw: &str) -> String {
+    let spell = |token| match str::contains(token, "\\u").then(|| string(token)).flatten() {
+        Some(text) => Cow::Owned(quote(&text)),
+        None => Cow::Borrowed(token),
+    };
+    tokens(raw).map(spell).collect()
+}
+
 /// Valid JSON indented by two spaces, with its keys and digits as they were.
 pub fn pretty(raw: &str) -> String {
     // Deeper levels share one indent, so that the output stays in proportion to the input.

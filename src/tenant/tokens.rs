@@ -51,6 +51,7 @@ impl<'a> Tokens<'a> {
     fn why_nothing_at(&self, setting: &str, pointer: &str) -> String {
         let file = match self.read() {
             Ok(file) => file,
+            Err(error) if error.missing => return format!("{} does not exist", self.settings.token_file),
             Err(error) => return error.text.clone(),
         };
         let keys_at = |at: &str| {

@@ -89,7 +89,7 @@ impl Fixture {
         }
 
         let text = format!(
-            "Fixture {} has no canned call for {tool} with the arguments {}. Add one to its \"calls\".",
+            "Fixture {} has no canned call for {tool} with the arguments {}. Record one with --record, or add it to \"calls\".",
             self.file,
             text::shorten(&masked, 2_000)
         );

@@ -68,7 +68,9 @@ impl Bridge {
             .instructions
             .as_ref()
             .map(|text| secrets::mask(&format!("Instructions of {}:\n{text}", source.name)).into_owned());
-        let texts = [self.definition(&target.name, &target.copies).to_json()].into_iter().chain(instructions);
+        let texts = [json::readable(&self.definition(&target.name, &target.copies).to_json())]
+            .into_iter()
+            .chain(instructions);
         Ok(Done::Result(result::from_blocks(texts.map(|text| result::text_block(&text)), false)))
     }
 

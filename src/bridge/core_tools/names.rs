@@ -76,7 +76,13 @@ impl CoreTools {
         names.min_by_key(|known| known.is_funnels != self.is_funnel).map(|known| known.name)
     }
 
-    pub fn search_name(&self) -> Option<&'static str> {
-        if self.mode == Mode::Shell { Some("the search command") } else { self.name_of(Core::Search) }
+    /// How to search, if the reader has been shown a way.
+    pub fn search_name(&self, is_listed_by_need: bool) -> Option<&'static str> {
+        let is_listed = is_listed_by_need || self.is_funnel || self.chosen.is_some();
+        if self.mode == Mode::Shell {
+            Some("the search command")
+        } else {
+            self.name_of(Core::Search).filter(|_| is_listed)
+        }
     }
 }

@@ -46,15 +46,16 @@ impl Bridge {
             .iter()
             .map(|(typed, used)| format!("Searched for {used:?} in place of {typed:?}."))
             .collect();
+        let dashes = if self.client.mode == Mode::Shell { "--" } else { "" };
         if words.is_empty() && system.is_none() {
             notes.push(format!("Give a query, or a system to browse: {}", self.directory(offset)));
         } else if hits.is_empty() && offset > 0 {
             notes.push("There are no results at that offset; try a lower one.".into());
         } else if hits.is_empty() {
             let systems = text::list(self.catalog.sources.iter().map(|source| &source.name), 20);
-            notes.push(format!("No tool matches. Try other words, in the language of the tools' descriptions, or browse with `system` alone: {systems}."));
+            notes.push(format!("No tool matches. Try other words, in the language of the tools' descriptions, or browse with `{dashes}system` alone: {systems}."));
         } else if found.more {
-            notes.push(format!("More with offset {end}."));
+            notes.push(format!("More with {dashes}offset {end}."));
         }
         notes.extend(self.gaps(system));
 
@@ -123,9 +124,9 @@ impl Bridge {
             sources.iter().filter(|source| source.failure.is_some()).map(|source| &source.name),
             5,
         );
-        let why = || {
-            self.core.name_of(Core::Status).map(|status| format!("; {status} says why")).unwrap_or_default()
-        };
+        let status =
+            if self.client.mode == Mode::Shell { Some("check") } else { self.core.name_of(Core::Status) };
+        let why = || status.map(|status| format!("; {status} says why")).unwrap_or_default();
         let loading =
             (!loading.is_empty()).then(|| format!("Still loading: {loading}; search again shortly."));
         loading.into_iter().chain((!down.is_empty()).then(|| format!("Down: {down}{}.", why())))

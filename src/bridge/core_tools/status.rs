@@ -39,7 +39,7 @@ pub struct BackendStatus {
     pub tools: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub organizations: Vec<String>,
-    /// How long the last listing took, with the start and the handshake.
+    /// How long the first listing took, with the start and the handshake.
     pub list_ms: Option<u64>,
     pub restarts: u32,
     pub calls: u64,

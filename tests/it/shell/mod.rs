@@ -208,3 +208,42 @@ fn the_audit_log_has_a_line_for_each_call_and_stats_sums_it_up() {
     assert_eq!(counts.collect::<Value>(), json!([[3, 0], [1, 1]]));
     assert_eq!(stats["resident"][0], "shop__get_order");
 }
+
+#[test]
+fn a_check_with_nothing_to_check_fails() {
+    let world = World::new();
+    for config in [json!({}), json!({"mcpServer": {"a": {"command": "a"}}})] {
+        world.configure(config);
+        world.run(&["check"]).exits(2);
+        lacks(world.run(&["snapshot", "saved"]).exits(2), &["Saved"]);
+    }
+    let servers = json!({"a": world.fixture("a", tools(&["act"]))});
+    world.configure(json!({"servers": servers, "hideTools": "a__act"}));
+    world.run(&["check"]).exits(1);
+}
+
+#[test]
+fn chinese_names_and_escaped_text_are_shown_as_they_read() {
+    let world = World::new();
+    world.write("escaped.json", r#"{"tools":[{"name":"\u67e5\u8be2","description":"\u8ba2\u5355"}]}"#);
+    world.configure(json!({"servers": {"库": {"fixture": "escaped.json"}}}));
+    has(world.run(&["list", "--all"]).exits(0), &["库__查询"]);
+    has(world.run(&["describe", "库__查询"]).exits(0), &[r#""description": "订单""#]);
+}
+
+#[test]
+fn a_newcomers_slips_get_their_remedy() {
+    let world = World::new();
+    let servers = json!({"a": {"command": "a", "env": {"KEY": "${BLANK}"}}});
+    world.configure(json!({"servers": servers}));
+    for (arguments, remedy) in [
+        (&["check", "config.json"][..], "--config config.json"),
+        (&["call", "a__b", "a:1", "b:2"], "in quotes"),
+        (&["--demo", "--config", "config.json", "list"], "--demo"),
+    ] {
+        let run = Run::of(&mut world.bare(arguments), "");
+        run.exits(2);
+        has(run.stderr, &[remedy]);
+    }
+    has(Run::of(world.bridge().env("BLANK", "").arg("--status"), "").exits(0), &["${BLANK} is empty"]);
+}
