@@ -58,7 +58,7 @@ impl Secrets {
         if found.is_empty() {
             return text.into();
         }
-        found.sort_by_key(|span| span.start);
+        found.sort_unstable_by_key(|span| span.start);
         let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
         for span in found {
             if span.start >= done {

@@ -179,7 +179,7 @@ fn prune(dir: &Path) {
         Some((entry.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(), slot, entry.path()))
     };
     let mut files: Vec<_> = fs::read_dir(dir).into_iter().flatten().flatten().filter_map(own).collect();
-    files.sort();
+    files.sort_unstable();
     let mut kept = HashMap::<u64, usize>::new();
     for (age, slot, path) in files {
         let newer = kept.entry(slot).or_default();

@@ -74,8 +74,7 @@ impl Names {
                 entries.extend(places.map(qualified));
             }
         }
-        entries.sort_by(|a, b| a.name.cmp(&b.name));
-        separate_twins(&mut entries, sources);
+        sort_and_separate_twins(&mut entries, sources);
         let mut names = Names {
             entries,
             aliases: HashMap::new(),
@@ -141,15 +140,16 @@ impl Names {
 }
 
 /// Server `a` with `b__c` and server `a__b` with `c` come to one name. All but the first get a suffix.
-fn separate_twins(entries: &mut [Entry], sources: &[Source]) {
-    while let Some(first) = entries.windows(2).position(|pair| pair[0].name == pair[1].name) {
+fn sort_and_separate_twins(entries: &mut [Entry], sources: &[Source]) {
+    loop {
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        let Some(first) = entries.windows(2).position(|pair| pair[0].name == pair[1].name) else { return };
         for twins in entries[first..].chunk_by_mut(|a, b| a.name == b.name) {
             for twin in &mut twins[1..] {
                 twin.name =
                     format!("{}_{}", twin.name, short_hash(&sources[twin.copies[0].source].name, 0)).into();
             }
         }
-        entries.sort_by(|a, b| a.name.cmp(&b.name));
     }
 }
 

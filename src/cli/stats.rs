@@ -90,7 +90,7 @@ pub fn run(settings: &Settings, output: &mut Output) -> Result<(), Failure> {
 }
 
 fn finish(tool: String, mut stats: ToolStats) -> ToolStats {
-    stats.durations.sort_by(f64::total_cmp);
+    stats.durations.sort_unstable_by(f64::total_cmp);
     let percentile = |percent: usize| {
         stats
             .durations

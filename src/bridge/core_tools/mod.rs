@@ -145,7 +145,7 @@ impl Bridge {
         }
         let loaded = &mut self.tool_list.loaded;
         loaded.extend(patterns);
-        loaded.sort();
+        loaded.sort_unstable();
         loaded.dedup();
         self.announce_tools_if_changed();
         report

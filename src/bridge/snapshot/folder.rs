@@ -48,7 +48,7 @@ impl Folder {
             config.items("orgs").into_iter().filter_map(|org| json::string(json::pointer(org, "/system")?));
         let mut backends: Vec<String> =
             servers.iter().map(|(name, _)| name).chain(systems).map(String::from).collect();
-        backends.sort();
+        backends.sort_unstable();
         backends.dedup();
         Ok(Folder { path: path.into(), is_private: false, backends })
     }

@@ -134,7 +134,7 @@ fn without_combinators(raw: &str) -> String {
     }
     let mut schema = original.clone().with("properties", properties.to_json());
     let mut required = Parameters::of(&inlined).required;
-    required.sort();
+    required.sort_unstable();
     required.dedup();
     if !required.is_empty() {
         schema.set("required", json::strings(required));

@@ -18,6 +18,7 @@ pub type Pairs = Vec<(String, String)>;
 
 pub struct Headers {
     written: Pairs,
+    written_secrets: Vec<String>,
     command: Option<Program>,
     /// Held while the command runs, so that all who need it share one run.
     last_run: Mutex<Option<LastRun>>,
@@ -34,8 +35,10 @@ impl Headers {
     pub fn new(config: &Http, basic: Option<String>) -> Headers {
         basic.iter().for_each(|value| secrets::register(value));
         let basic = basic.map(|value| ("Authorization".into(), value));
+        let written = basic.into_iter().chain(config.headers.iter().cloned()).collect();
         Headers {
-            written: basic.into_iter().chain(config.headers.iter().cloned()).collect(),
+            written_secrets: secret_values(&written).collect(),
+            written,
             command: config.headers_command.clone(),
             last_run: Mutex::default(),
             printed_secrets: Mutex::default(),
@@ -43,7 +46,7 @@ impl Headers {
     }
 
     pub fn secrets(&self) -> Vec<String> {
-        secret_values(&self.written).chain(lock(&self.printed_secrets).concat()).collect()
+        self.written_secrets.iter().cloned().chain(lock(&self.printed_secrets).concat()).collect()
     }
 
     /// What the command prints, if there is one. It is run anew if its last output is the `refused` one.

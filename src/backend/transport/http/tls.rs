@@ -107,7 +107,7 @@ impl Trust {
             SYSTEM_BUNDLES.iter().find_map(|file| certificates("", file.as_ref()).ok())
         {
             own.extend(system);
-            own.sort_by(|a, b| a.der().cmp(b.der()));
+            own.sort_unstable_by(|a, b| a.der().cmp(b.der()));
             own.dedup_by(|a, b| a.der() == b.der());
             None
         } else {
