@@ -98,15 +98,13 @@ impl Bridge {
             self.backends.iter_mut().map(|backend| usize::from(backend.end_session())).sum::<usize>();
         self.backends.clear();
         let until = Instant::now() + SESSION_GRACE;
-        while ending > 0
-            && let Some(left) = until.checked_duration_since(Instant::now())
-        {
-            if let Ok(Event::Backend(delivery)) = self.events.recv_timeout(left) {
+        while ending > 0 && Instant::now() < until {
+            if let Some(Event::Backend(delivery)) = self.inbox.wait(Some(until)) {
                 ending -= usize::from(delivery.ends_session());
             }
         }
         // Readers that wait for room in the channel must not hold up their children's end.
-        drop(self.events);
+        drop(self.inbox);
         transport::wait_for_children();
         self.cache.iter_mut().for_each(|cache| cache.finish());
         // Freeing 40,000 tools one by one would only delay the exit.

@@ -7,6 +7,7 @@ mod client;
 mod core_tools;
 mod dispatch;
 mod drive;
+mod inbox;
 mod notices;
 mod overflow;
 mod prompts;
@@ -21,7 +22,7 @@ mod tool_list;
 mod waiting;
 
 use std::collections::BTreeMap;
-use std::sync::mpsc::{Receiver, SyncSender};
+use std::sync::mpsc::SyncSender;
 use std::time::{Instant, SystemTime};
 
 pub use core_tools::Status;
@@ -46,7 +47,7 @@ enum Event {
 
 pub struct Bridge {
     settings: Settings,
-    events: Receiver<Event>,
+    inbox: inbox::Inbox,
     post: SyncSender<Event>,
     client: client::Client,
     /// Until when lists and searches wait for loading backends. `None` until the client has introduced itself.
@@ -97,7 +98,7 @@ impl Bridge {
     }
 
     fn next_event(&mut self, wake: Option<Instant>) -> Option<Event> {
-        if let Ok(event) = self.events.try_recv() {
+        if let Some(event) = self.inbox.take() {
             return Some(event);
         }
         // Indexing fills the time in which backends are still answering, one source between two events.
@@ -105,10 +106,7 @@ impl Bridge {
             self.release_parked(Instant::now());
             return None;
         }
-        match self.shared.alarm.next().into_iter().chain(wake).min() {
-            Some(until) => self.events.recv_timeout(until.saturating_duration_since(Instant::now())).ok(),
-            None => self.events.recv().ok(),
-        }
+        self.inbox.wait(self.shared.alarm.next().into_iter().chain(wake).min())
     }
 
     /// Works through what backends have left for the bridge, and what that sets off in turn.

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use super::audit::Audit;
 use super::client::Client;
 use super::core_tools::CoreTools;
+use super::inbox::Inbox;
 use super::{Bridge, Event};
 use crate::backend::{Backend, Shared};
 use crate::catalog::cache::Cache;
@@ -100,7 +101,7 @@ impl Bridge {
             recorder: None,
             is_interrupted: false,
             settings,
-            events,
+            inbox: Inbox::new(events),
             post,
             backends,
             source_of,
