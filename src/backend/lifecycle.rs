@@ -66,7 +66,7 @@ impl Backend {
         self.delayed.clear();
         self.listen_again_at = None;
         self.has_served = false;
-        shared.outcomes.push_back((self.number, Outcome::Stopped));
+        shared.outcomes.push_back((self.number, Outcome::SessionEnded));
         self.fail_all(shared, true, &Failure { reach: Reach::Unknown, text: cause.into() });
     }
 
@@ -111,6 +111,7 @@ impl Backend {
 
     fn close(&mut self, shared: &mut Shared, failure: &Failure) {
         (self.phase, self.session.id) = (Phase::Closed, None);
+        shared.outcomes.push_back((self.number, Outcome::SessionEnded));
         self.fail_all(shared, false, failure);
     }
 
@@ -157,6 +158,9 @@ impl Backend {
         if let Phase::Resting(until) = self.phase
             && shared.alarm.is_due(Some(until), now)
         {
+            if self.is_sse {
+                self.drop_link(shared, "its session expired");
+            }
             self.phase = Phase::Closed;
             self.connect(shared);
         }

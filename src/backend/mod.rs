@@ -55,7 +55,8 @@ pub enum Outcome {
         message: Message,
         during: Option<u64>,
     },
-    Stopped,
+    /// Its questions are void: the next session may ask others under the same ids.
+    SessionEnded,
 }
 
 pub struct Setback {
@@ -168,7 +169,7 @@ pub struct Backend {
 
 enum Phase {
     Closed,
-    /// Requests wait for the backoff to pass.
+    /// Requests wait until then, for a backoff to pass.
     Resting(Instant),
     Opening(Handshake),
     Ready,

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::handshake::{Handshake, Probe, Refusal};
 use super::send::INITIALIZED;
 use super::transport::{Failure, Reach};
-use super::{Backend, Call, Opening, Phase, Purpose, Session, Shared};
+use super::{Backend, Call, Opening, Outcome, Phase, Purpose, Session, Shared};
 use crate::config::{Endpoint, HttpFlavor};
 use crate::protocol::json::Object;
 use crate::protocol::message::{Kind, Message};
@@ -27,6 +27,7 @@ impl Backend {
             handshake = Handshake::new(revision, sse, flavor.is_none());
             handshake.probe = if revision.is_modern() { Probe::Answered } else { Probe::NotSent };
         }
+        shared.outcomes.push_back((self.number, Outcome::SessionEnded));
         self.phase = Phase::Opening(handshake);
         self.attempt(shared);
     }

@@ -1,6 +1,6 @@
 //! What comes back from a backend, and what becomes of a request when nothing does.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::link::Link;
 use super::resend;
@@ -40,7 +40,9 @@ impl Backend {
             Report::Session { .. } | Report::Delivered(_) => {}
             Report::Failed { ticket, failure } => self.on_failure(shared, ticket, self.reword(failure)),
             Report::Closed(failure) => match &self.phase {
-                Phase::Opening(handshake) if handshake.probe.may_have_harmed() => {
+                Phase::Opening(handshake)
+                    if handshake.probe.may_have_harmed() || handshake.revision.is_modern() =>
+                {
                     self.on_handshake_failure(shared, failure)
                 }
                 _ => self.go_down(shared, &self.reword(failure)),
@@ -52,7 +54,7 @@ impl Backend {
         match (message.kind(), message.method()) {
             (Kind::Request, "ping") => self.respond(message.id(), &Reply::empty()),
             (Kind::Notification, "notifications/subscriptions/acknowledged") => {
-                self.confirm_subscriptions(shared)
+                self.settle_subscriptions(shared, None)
             }
             (Kind::Request | Kind::Notification, _) => {
                 shared.outcomes.push_back((self.number, Outcome::Spoke { message, during }))
@@ -97,7 +99,10 @@ impl Backend {
                     Outcome::Answered { ticket, call: request.call, answer: Ok(reply) },
                 ));
             }
-            Purpose::Listen => self.on_listen_ended(shared, request.made, reply.kind() == Kind::Result),
+            Purpose::Listen => {
+                let refusal = (reply.kind() == Kind::Error).then(|| describe_error(&reply.body()));
+                self.on_listen_ended(shared, request.made, refusal.is_none(), refusal.as_deref());
+            }
             Purpose::LateProbe => self.on_late_probe_reply(&reply),
             Purpose::Chore => {}
         }
@@ -141,8 +146,9 @@ impl Backend {
             && !is_key_refusal(&failure)
         {
             let had_session = self.session.id.is_some() || request.sent != Some(self.epoch) || self.is_sse;
+            // The bridge's own chores follow every handshake, so they must not start another.
             let needs_handshake = self.is_direct_list(ticket) && (400..429).contains(status)
-                || !matches!(request.purpose, Purpose::Handshake)
+                || matches!(request.purpose, Purpose::Client | Purpose::Page(_))
                     && resend::needs_handshake(ticket, *status, body, had_session);
             if needs_handshake && self.send_again_in_new_session(shared, ticket) {
                 return;
@@ -168,13 +174,14 @@ impl Backend {
         request.deadline = request.deadline.filter(|_| matches!(request.purpose, Purpose::Client));
         let is_first_to_notice = request.sent.take() == Some(self.epoch);
         match self.phase {
-            // An HTTP+SSE session lives in its stream, so a new one needs a new link.
+            // An HTTP+SSE session lives in its stream, so a new one needs a new link. Other calls get a moment
+            // to be turned away on the old one first.
             Phase::Ready if is_first_to_notice && self.is_sse => {
-                self.drop_link(shared, "its session expired");
-                self.shake_hands(shared);
+                self.phase = Phase::Resting(shared.alarm.set(Instant::now() + Duration::from_millis(250)))
             }
             Phase::Ready if is_first_to_notice => self.shake_hands(shared),
             Phase::Ready => self.transmit(shared, ticket),
+            Phase::Closed => self.connect(shared),
             _ => {}
         }
         true
@@ -206,6 +213,7 @@ impl Backend {
                     shared,
                     made,
                     !matches!(failure.reach, Reach::Status { status: ..500, .. }),
+                    Some(&failure.text),
                 );
             }
             Some(Request { purpose: Purpose::Chore | Purpose::LateProbe, .. }) | None => {}

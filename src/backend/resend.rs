@@ -2,33 +2,44 @@
 //! A wrong yes here repeats a write.
 
 use crate::protocol::json;
-use crate::protocol::message::{METHOD_NOT_FOUND, own_id};
+use crate::protocol::message::{INVALID_PARAMS, METHOD_NOT_FOUND, own_id};
+
+/// How servers and SDKs say that a request came without a session that they know.
+const NO_SESSION: [&str; 7] = [
+    "sessionnotfound",
+    "novalidsession",
+    "invalidsession",
+    "missingsession",
+    "unknownsession",
+    "sessionexpired",
+    "notinitialized",
+];
 
 /// Whether the request lacks a session or has the wrong version, and a new handshake may cure that.
 pub fn needs_handshake(ticket: u64, status: u16, body: &str, had_session: bool) -> bool {
-    const NO_SESSION: [&str; 5] =
-        ["session id", "session-id", "missing session", "valid session", "not initialized"];
-    let text = body.to_ascii_lowercase();
-    let is_about_session =
-        had_session && text.contains("session") || NO_SESSION.iter().any(|phrase| text.contains(phrase));
-    // A server that answers under the request's id has read it.
-    let was_read = json::pointer(body, "/id").and_then(own_id) == Some(ticket)
-        || json::pointer(body, "/error/code").is_some_and(|code| code.parse() == Ok(METHOD_NOT_FOUND));
+    let has_code = |code| json::pointer(body, "/error/code").is_some_and(|raw| raw.parse() == Ok(code));
+    // A server that answers under the request's id has read it, so the error may be the tool's own.
+    let was_read = json::pointer(body, "/id").and_then(own_id) == Some(ticket);
+    let text = wording(body);
+    let says_no_session = NO_SESSION.iter().any(|phrase| text.contains(phrase));
     match status {
-        404 => had_session && (is_about_session || !was_read),
-        400 if is_about_version(body) => true,
-        // A tool's own complaint, perhaps about a session handle among its arguments, can be a 400 too.
+        _ if has_code(METHOD_NOT_FOUND) || was_read && has_code(INVALID_PARAMS) => false,
+        404 => had_session && (says_no_session || !was_read),
         400 => {
-            is_about_session
-                && !(was_read && !had_session && json::pointer(body, "/error/code") == Some("-32602"))
+            says_no_session || is_about_version(body) || had_session && !was_read && text.contains("session")
         }
         _ => false,
     }
 }
 
 pub fn is_about_version(body: &str) -> bool {
-    let text = body.to_ascii_lowercase().replace(['-', '_', ' '], "");
-    text.contains("protocolversion")
+    json::pointer(body, "/error/code") == Some("-32022") || wording(body).contains("protocolversion")
+}
+
+/// The letters and digits of the error's message. Its data does not count: that may echo the request.
+fn wording(body: &str) -> String {
+    let message = json::pointer(body, "/error/message").unwrap_or(body);
+    message.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
 }
 
 #[cfg(test)]
@@ -53,6 +64,16 @@ mod tests {
             (400, error("7", -32000, "booked, but training session 42 is full"), false, false),
             (400, error("7", -32602, "no such session id"), false, false),
             (400, error("7", -32000, "version conflict in protocol 12"), false, false),
+            (400, error("7", -32000, "booked, but training session 42 is full"), true, false),
+            (404, error("7", -32000, "charged; session 42 not found"), true, false),
+            (400, error("7", -32602, "invalid session handle"), true, false),
+            (
+                400,
+                r#"{"id":7,"error":{"code":1,"message":"no","data":{"protocolVersion":1}}}"#.into(),
+                false,
+                false,
+            ),
+            (400, "Bad session".into(), true, true),
             (500, error("null", -32001, "Session not found"), true, false),
         ] {
             assert_eq!(needs_handshake(7, status, &body, had_session), expected, "{status} {body}");

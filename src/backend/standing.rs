@@ -62,7 +62,8 @@ impl Backend {
             _ => self.subscriptions.remove(&uri),
         };
         self.requests.entry(ticket).and_modify(|request| request.sent = Some(self.epoch));
-        self.listen(shared);
+        // Many changes in one turn of the loop share one new request.
+        self.listen_again_at = Some(shared.alarm.set(Instant::now()));
         true
     }
 
@@ -89,31 +90,43 @@ impl Backend {
             filter.set("resourceSubscriptions", json::strings(&self.subscriptions));
         }
         if filter.is_empty() {
-            return self.confirm_subscriptions(shared);
+            return self.settle_subscriptions(shared, None);
         }
         let params = Object::new().with("notifications", filter.to_json());
         self.submit(shared, Call::new("subscriptions/listen", params), Purpose::Listen);
     }
 
     /// Answers the subscribe and unsubscribe requests that waited for a new stream.
-    pub(super) fn confirm_subscriptions(&mut self, shared: &mut Shared) {
+    pub(super) fn settle_subscriptions(&mut self, shared: &mut Shared, refusal: Option<&str>) {
         let waiting = self.requests.extract_if(.., |_, request| {
             self.session.is_modern()
                 && request.sent.is_some()
                 && matches!(request.call.method, SUBSCRIBE | UNSUBSCRIBE)
         });
         for (ticket, request) in waiting {
-            let answer = Message::parse(Reply::empty().to_message("0")).map_err(|malformed| malformed.reason);
+            let answer = match (refusal, request.call.method, &request.call.subject) {
+                (Some(cause), SUBSCRIBE, Some(uri)) => {
+                    self.subscriptions.remove(uri);
+                    Err(format!("{} refused the subscription: {cause}", self.name))
+                }
+                _ => Message::parse(Reply::empty().to_message("0")).map_err(|malformed| malformed.reason),
+            };
             shared
                 .outcomes
                 .push_back((self.number, Outcome::Answered { ticket, call: request.call, answer }));
         }
     }
 
-    pub(super) fn on_listen_ended(&mut self, shared: &mut Shared, opened: Instant, try_again: bool) {
+    pub(super) fn on_listen_ended(
+        &mut self,
+        shared: &mut Shared,
+        opened: Instant,
+        try_again: bool,
+        refusal: Option<&str>,
+    ) {
         // A stream that lasted is opened again at once, and one that did not after this long.
         const SHORTEST_CYCLE: Duration = Duration::from_secs(5);
-        self.confirm_subscriptions(shared);
+        self.settle_subscriptions(shared, refusal);
         self.listen_again_at = try_again.then(|| shared.alarm.set(opened + SHORTEST_CYCLE));
     }
 }

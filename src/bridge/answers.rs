@@ -73,7 +73,8 @@ impl Bridge {
 
     pub(super) fn on_answer(&mut self, ticket: u64, call: Call, answer: Result<Message, String>) {
         let Some(forwarded) = self.forwarded.remove(&ticket) else {
-            return self.on_subscription_settled(ticket);
+            return self
+                .on_subscription_settled(ticket, answer.is_ok_and(|reply| reply.kind() == Kind::Result));
         };
         match answer {
             Ok(message)

@@ -117,7 +117,7 @@ impl Bridge {
                     Outcome::Answered { ticket, call, answer } => self.on_answer(ticket, call, answer),
                     Outcome::Listed { list, listing } => self.on_listed(backend, list, listing),
                     Outcome::Spoke { message, during } => self.on_backend_message(backend, &message, during),
-                    Outcome::Stopped => self.on_stopped(backend),
+                    Outcome::SessionEnded => self.on_session_ended(backend),
                 }
             } else if let Some(delivery) = self.shared.local.pop_front() {
                 self.backends[delivery.backend].receive(&mut self.shared, delivery);

@@ -155,7 +155,7 @@ impl Bridge {
         }
     }
 
-    pub(super) fn on_stopped(&mut self, backend: usize) {
+    pub(super) fn on_session_ended(&mut self, backend: usize) {
         // The next child may be another version, with other tools.
         self.catalog.sources[self.source_of[backend]].is_confirmed &= !self.backends[backend].is_child();
         self.withdraw_questions(|question| question.is_asked_by(backend));

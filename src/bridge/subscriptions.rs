@@ -1,5 +1,7 @@
 //! Telling the client of changes: plainly in the older era, and through `subscriptions/listen` in 2026-07-28.
 
+use std::collections::HashMap;
+
 use super::Bridge;
 use super::client::Asker;
 use super::dispatch::{Done, Request, Step, required};
@@ -34,8 +36,8 @@ pub struct Filter {
 pub struct Listener {
     asker: Asker,
     filter: Filter,
-    /// The tickets of subscriptions that backends have yet to confirm. The acknowledgement waits for them.
-    unconfirmed: Vec<u64>,
+    /// By ticket, the subscriptions that backends have yet to confirm. The acknowledgement waits for them.
+    unconfirmed: HashMap<u64, Watch>,
 }
 
 impl Listener {
@@ -102,8 +104,11 @@ impl Bridge {
     }
 
     pub(super) fn open_listener(&mut self, asker: Asker, filter: Filter) {
-        let unconfirmed =
-            filter.watches.iter().map(|watch| self.tell_backend("resources/subscribe", watch)).collect();
+        let unconfirmed = filter
+            .watches
+            .iter()
+            .map(|watch| (self.tell_backend("resources/subscribe", watch), watch.clone()))
+            .collect();
         let listener = Listener { asker, filter, unconfirmed };
         if listener.unconfirmed.is_empty() {
             self.client.notify(ACKNOWLEDGED, &listener.acknowledgement());
@@ -119,11 +124,16 @@ impl Bridge {
             .call(&mut self.shared, Call::new(method, Object::new().with_string("uri", &watch.uri)))
     }
 
-    pub(super) fn on_subscription_settled(&mut self, ticket: u64) {
-        if let Some(listener) =
-            self.subscriptions.listeners.iter_mut().find(|listener| listener.unconfirmed.contains(&ticket))
+    pub(super) fn on_subscription_settled(&mut self, ticket: u64, is_granted: bool) {
+        if let Some(listener) = self
+            .subscriptions
+            .listeners
+            .iter_mut()
+            .find(|listener| listener.unconfirmed.contains_key(&ticket))
         {
-            listener.unconfirmed.retain(|&other| other != ticket);
+            if let Some(refused) = listener.unconfirmed.remove(&ticket).filter(|_| !is_granted) {
+                listener.filter.watches.retain(|watch| *watch != refused);
+            }
             if listener.unconfirmed.is_empty() {
                 self.client.notify(ACKNOWLEDGED, &listener.acknowledgement());
             }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::json::{self, Object};
+use crate::{secrets, text};
 
 pub fn text_block(text: &str) -> String {
     [r#"{"type":"text","text":"#, &json::quote(text), "}"].concat()
@@ -27,12 +28,12 @@ pub fn block_text(block: &str) -> Option<Cow<'_, str>> {
     json::string(block.into_value("text")?)
 }
 
-/// An error object in words.
+/// An error object in words. Masked before it is cut, since half a secret would not be recognised.
 pub fn describe_error(error: &Object) -> String {
     let message = error.string("message").unwrap_or_default();
     format!(
         "{} (error {})",
-        crate::text::shorten(&message, 1_000),
+        text::shorten(&secrets::mask(&message), 1_000),
         error.get("code").unwrap_or("without a code")
     )
 }

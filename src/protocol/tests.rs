@@ -116,3 +116,21 @@ fn equal_values_may_differ_in_spelling_but_not_in_digits() {
     assert!(json::equal(r#"{"a":[7.0,"\u00e9"],"b":1}"#, r#"{ "b": 1, "a": [7, "é"] }"#));
     assert!(!json::equal("[123456789012345678901]", "[123456789012345678902]"));
 }
+
+#[test]
+fn an_output_schema_stays_only_if_its_references_lead_somewhere() {
+    for (reference, stays) in [
+        ("#", true),
+        ("#/$defs/a~1b", true),
+        ("#/anyOf/0", true),
+        ("#/$defs/c", false),
+        ("other.json#/$defs/a~1b", false),
+    ] {
+        let output =
+            json!({"type": "object", "$defs": {"a/b": {}}, "anyOf": [{"items": {"$ref": reference}}]});
+        let raw = json!({"outputSchema": output}).to_string();
+        let mut tool = Object::parse(&raw).unwrap();
+        schema::repair_tool(&mut tool, false);
+        assert_eq!(tool.get("outputSchema").is_some(), stays, "{reference}");
+    }
+}

@@ -103,7 +103,7 @@ fn placeholders_expand_once() {
     world.disk.write("etc/key.txt", "\u{feff}from-file\r\n");
     for (written, expected) in [
         ("${A}-${env:A}", "1-1"),
-        ("${EMPTY}|${EMPTY:-d}|${UNSET:-}|${A:-d}", "|d||1"),
+        ("${EMPTY:-}|${EMPTY:-d}|${UNSET:-}|${A:-d}", "|d||1"),
         ("${UNSET:-${A}/{x}}", "1/{x}"),
         ("${LOOP}", "${A}"),
         ("$A $${A} $ {}", "$A ${A} $ {}"),
@@ -112,6 +112,9 @@ fn placeholders_expand_once() {
         let settings = world.server(&format!(r#""command":"x","args":["{written}"]"#)).clean();
         assert_eq!(settings.program("s").args, [expected]);
     }
+    let settings = world.server(r#""command":"x","args":["${EMPTY}"]"#);
+    assert_eq!(settings.program("s").args, [""]);
+    assert_eq!(settings.warnings, ["${EMPTY} is empty; set it, or write ${EMPTY:-} if that is meant"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Mends what would make a client reject a whole tool list. No repair narrows what a tool accepts.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{COMBINATORS, DEEPEST, Holds, Parameters, children, holds, referred};
 use crate::protocol::json::{self, Object};
@@ -36,9 +36,7 @@ pub fn repair_tool(tool: &mut Object, modern_client: bool) {
     tool.set("inputSchema", input);
     if let Some(output) = tool.get("outputSchema") {
         let of_objects = Object::parse(output).is_some_and(|schema| schema.get("type") == Some(OBJECT));
-        match (of_objects || modern_client && output.starts_with('{'))
-            && references_resolve(output, output, 0)
-        {
+        match (of_objects || modern_client && output.starts_with('{')) && references_resolve(output) {
             true if of_objects => tool.set("outputSchema", object_root(output)),
             true => {}
             false => drop(tool.remove("outputSchema")),
@@ -173,13 +171,32 @@ fn with_items(raw: &str, depth: usize) -> Cow<'_, str> {
 }
 
 /// Clients compile every output schema as they list, and one `$ref` to nowhere fails the list.
-fn references_resolve(raw: &str, root: &str, depth: usize) -> bool {
-    let Some(schema) = (depth < DEEPEST && raw.contains("$ref")).then(|| Object::parse(raw)).flatten() else {
-        return true;
-    };
-    schema.string("$ref").is_none_or(|reference| referred(&reference, root).is_some())
-        && schema
+fn references_resolve(root: &str) -> bool {
+    /// Each costs a scan of the schema. Any beyond these are given the benefit of the doubt.
+    const MOST_PARENTS: usize = 64;
+    fn gather(raw: &str, depth: usize, found: &mut Vec<String>) {
+        let Some(schema) = (depth < DEEPEST && raw.contains("$ref")).then(|| Object::parse(raw)).flatten()
+        else {
+            return;
+        };
+        found.extend(schema.string("$ref").map(String::from));
+        schema
             .iter()
             .flat_map(|(keyword, value)| children(&keyword, value))
-            .all(|(_, child)| references_resolve(child, root, depth + 1))
+            .for_each(|(_, child)| gather(child, depth + 1, found));
+    }
+    let steps_in = |parent: &str| -> HashSet<String> {
+        let parent = referred(parent, root).unwrap_or_default();
+        let keys =
+            Object::parse(parent).unwrap_or_default().into_members().map(|(key, _)| json::pointer_step(&key));
+        keys.chain((0..json::items(parent).map_or(0, |items| items.len())).map(|place| place.to_string()))
+            .collect()
+    };
+    let (mut references, mut parents) = (Vec::new(), HashMap::new());
+    gather(root, 0, &mut references);
+    references.iter().all(|reference| match reference.rsplit_once('/') {
+        Some((parent, _)) if parents.len() >= MOST_PARENTS && !parents.contains_key(parent) => true,
+        Some((parent, step)) => parents.entry(parent).or_insert_with(|| steps_in(parent)).contains(step),
+        None => reference == "#",
+    })
 }

@@ -222,3 +222,51 @@ fn a_failed_handshake_does_not_touch_a_call_in_flight() {
     stage.store(2, SeqCst);
     assert_eq!(client.reply(slow)["result"], text_result("done"));
 }
+
+#[test]
+fn a_refused_chore_starts_no_handshake() {
+    let (world, handshakes) = (World::new(), Arc::new(AtomicUsize::new(0)));
+    let (counted, refused) = (Arc::clone(&handshakes), Arc::new(AtomicUsize::new(0)));
+    let seen = Arc::clone(&refused);
+    let server = Server::start(move |request, response| match request.json()["method"].as_str() {
+        Some("initialize") => {
+            counted.fetch_add(1, SeqCst);
+            let result = json!({"protocolVersion": OLDER[1], "capabilities": {"tools": {}, "logging": {}}});
+            response.header("Mcp-Session-Id", "s").json(&reply_to(request, result));
+        }
+        Some("logging/setLevel") => {
+            response.status(404);
+            seen.fetch_add(1, SeqCst);
+        }
+        _ => list_act(request, response),
+    });
+    let mut client = serve(&world, &server, json!({}));
+    client.result("logging/setLevel", json!({"level": "info"}));
+    eventually("the refusal", || (refused.load(SeqCst) > 0).then_some(()));
+    (0..5).for_each(|_| drop(client.ok("web__act", json!({}))));
+    assert_eq!(handshakes.load(SeqCst), 1);
+}
+
+#[test]
+fn a_late_refusal_of_an_old_session_opens_a_new_one() {
+    // 0: well; 1: a call is held; 2: the session is gone, and handshakes fail; 3: well again.
+    let (world, stage) = (World::new(), Arc::new(AtomicUsize::new(0)));
+    let seen = Arc::clone(&stage);
+    let server = Server::start(move |request, response| {
+        match (seen.load(SeqCst), request.json()["method"].as_str()) {
+            (0, Some("tools/call")) => {
+                seen.store(1, SeqCst);
+                eventually("recovery", || (seen.load(SeqCst) == 3).then_some(()));
+                response.status(404);
+            }
+            (2, method) => response.status(if method == Some("initialize") { 503 } else { 404 }),
+            _ => list_act(request, response.header("Mcp-Session-Id", "s")),
+        }
+    });
+    let mut client = serve(&world, &server, json!({}));
+    let held = client.begin_call("web__act", json!({}));
+    eventually("the held call", || stage.compare_exchange(1, 2, SeqCst, SeqCst).ok());
+    has(client.refused("web__act", json!({})), &["503"]);
+    stage.store(3, SeqCst);
+    assert_eq!(client.reply(held)["result"], text_result("done"));
+}

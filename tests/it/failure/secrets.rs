@@ -84,3 +84,16 @@ fn a_secret_variable_stays_secret_wherever_the_config_puts_it() {
     lacks(run.stderr + &world.dump("tape") + &world.dump("cache"), &["hush"]);
     Run::of(&mut world.bare(&["call", "m__act", "--config", "tape/config.json"]), "").exits(0);
 }
+
+#[test]
+fn a_secret_is_masked_before_a_long_error_is_cut() {
+    let world = World::new();
+    let message = format!("{} sk-0123456789abcdefghij", "x".repeat(980));
+    let mock = world.child("m", json!({"on": {"tools/list": [["error", {"code": 1, "message": message}]]}}));
+    world.configure(
+        json!({"servers": {"m": mock.with(json!({"env": {"API_KEY": "sk-0123456789abcdefghij"}}))}}),
+    );
+    let shown = world.run(&["check"]).both();
+    has(&shown, &["xxx ***"]);
+    lacks(shown, &["sk-0123"]);
+}

@@ -108,3 +108,15 @@ fn a_malformed_answer_fails_its_question_and_gets_no_reply() {
     has(client.reply(call), &["not read"]);
     assert_eq!(client.inbox, [] as [Value; 0]);
 }
+
+#[test]
+fn a_question_of_an_expired_session_is_withdrawn() {
+    let world = World::new();
+    let mock = world.backend("m", Wire::Stream, json!({}));
+    let mut client = world.serve(json!({"servers": {"m": mock.entry}}));
+    client.begin_call("m__act", json!({"do": [["ask", "roots/list", {}]]}));
+    let question = client.hears("roots/list");
+    mock.forget_session();
+    client.ok("m__act", json!({}));
+    assert_eq!(client.hears("notifications/cancelled")["params"]["requestId"], question["id"]);
+}

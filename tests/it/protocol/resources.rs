@@ -149,3 +149,19 @@ fn a_broken_resource_list_does_not_make_its_server_down() {
     world.configure(json!({"servers": {"m": world.child("m", failing).entry}}));
     has(world.run(&["check"]).exits(0), &["ready", "oops"]);
 }
+
+#[test]
+fn subscriptions_share_one_request_and_a_refused_one_is_not_granted() {
+    let world = World::new();
+    let refusing = json!({"versions": [MODERN], "on": {"subscriptions/listen": [["error", {"code": -32602, "message": "no"}]]}});
+    let mock = world.child("m", merged(library("m"), refusing));
+    let mut client = world.serve_as(MODERN, json!({"servers": {"m": mock.entry}}));
+    client.ok("m__act", json!({}));
+    let uris: Vec<_> = (0..50).map(|row| format!("m://rows/{row}")).collect();
+    client.begin("subscriptions/listen", json!({"notifications": {"resourceSubscriptions": uris}}));
+    assert_eq!(
+        client.hears("notifications/subscriptions/acknowledged")["params"]["notifications"],
+        json!({})
+    );
+    assert_eq!(mock.received("subscriptions/listen").len(), 2);
+}

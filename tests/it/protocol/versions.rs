@@ -132,3 +132,15 @@ fn header_parameters_are_validated_and_mirrored() {
         assert_eq!(request.header("mcp-name"), Some("=?base64?5p+l6K+i?="));
     }
 }
+
+#[test]
+fn a_remembered_revision_gives_way_when_the_child_is_rolled_back() {
+    let world = World::new();
+    for script in
+        [json!({"versions": [MODERN]}), json!({"versions": OLDER, "on": {"server/discover": [["exit", 1]]}})]
+    {
+        let mut client = world.serve_as(MODERN, json!({"servers": {"m": world.child("m", script).entry}}));
+        client.ok("m__act", json!({}));
+        assert!(client.finish().success());
+    }
+}
