@@ -15,11 +15,10 @@ impl Bridge {
     /// Starts on the backends, which are opened in the client's version and with its capabilities.
     pub(super) fn introduce(&mut self, client: Identity) {
         let is_first = self.startup_ends.is_none();
-        if is_first {
-            self.listen_for_signals();
-        } else if client == self.shared.client {
-            return;
-        } else {
+        if !is_first {
+            if client == self.shared.client {
+                return;
+            }
             // The client probed in one era and then opened in the other.
             self.backends.iter_mut().for_each(|backend| backend.forget(&mut self.shared));
             self.follow_up();
@@ -32,6 +31,9 @@ impl Bridge {
             if !(is_first && self.ask_cache(number)) {
                 self.fetch_all(number, now);
             }
+        }
+        if is_first {
+            self.listen_for_signals();
         }
     }
 

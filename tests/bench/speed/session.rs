@@ -224,8 +224,13 @@ impl<'a> Session<'a> {
 
     /// The median of `count` calls, after a tenth as many to warm up.
     pub fn calls(&mut self, count: usize, arguments: &Value, expected: &str) -> f64 {
+        self.calls_apart(Duration::ZERO, count, arguments, expected)
+    }
+
+    fn calls_apart(&mut self, pause: Duration, count: usize, arguments: &Value, expected: &str) -> f64 {
         let params = self.warm().call_params(arguments);
         let call = |_| {
+            std::thread::sleep(pause);
             let (time, result) = self.request("tools/call", &params);
             self.check(&result, expected);
             time
@@ -236,6 +241,16 @@ impl<'a> Session<'a> {
 
     pub fn small_call(&mut self) -> f64 {
         self.calls(500, &json!({"text": "order 1917 is on its way"}), "order 1917 is on its way")
+    }
+
+    /// After a pause in which every thread has gone to sleep.
+    pub fn lone_call(&mut self) -> f64 {
+        self.calls_apart(
+            Duration::from_millis(2),
+            100,
+            &json!({"text": "is it there yet"}),
+            "is it there yet",
+        )
     }
 
     pub fn large_result(&mut self, style: &str, bytes: usize) -> f64 {

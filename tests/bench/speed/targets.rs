@@ -62,6 +62,8 @@ const WORKLOADS: &[Workload] = &[
         contestants: &[Bridge, Mcpzip], rounds: 5, scene: || Scene::children(10, 120, 1000, 0), sample: second_start },
     Workload { name: "Small stdio call", rows: &[("time added", Seconds, Added(0.5))],
         contestants: ALL, rounds: 11, scene: Scene::child, sample: |session| vec![session.small_call()] },
+    Workload { name: "Small stdio call, 2 ms after the last", rows: &[("time added", Seconds, Added(0.5))],
+        contestants: ALL, rounds: 7, scene: Scene::child, sample: |session| vec![session.lone_call()] },
     Workload { name: "Small HTTP call", rows: &[("whole", Seconds, Ratio(0.6))],
         contestants: ALL, rounds: 11, scene: || Scene::http(1, 20, Http::Json), sample: http_call },
     Workload { name: "10 MB result", rows: &[("time added", Seconds, Added(0.4))],
