@@ -302,5 +302,5 @@ fn rpc_error(ticket: u64, body: &str) -> Option<Message> {
     let error = body
         .object("error")
         .filter(|error| error.get("code").is_some_and(|code| code.parse::<i64>().is_ok()))?;
-    Message::parse(Reply::Error(error.to_json().into()).to_message(&ticket.to_string())).ok()
+    Reply::Error(error.to_json().into()).as_received(ticket).ok()
 }

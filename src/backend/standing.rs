@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::link::Link;
 use super::{Backend, Call, Outcome, Purpose, Shared};
 use crate::protocol::json::{self, Object};
-use crate::protocol::message::{Message, Reply};
+use crate::protocol::message::Reply;
 use crate::protocol::{List, Severity, envelope};
 
 const SUBSCRIBE: &str = "resources/subscribe";
@@ -109,7 +109,7 @@ impl Backend {
                     self.subscriptions.remove(uri);
                     Err(format!("{} refused the subscription: {cause}", self.name))
                 }
-                _ => Message::parse(Reply::empty().to_message("0")).map_err(|malformed| malformed.reason),
+                _ => Reply::empty().as_received(ticket),
             };
             shared
                 .outcomes

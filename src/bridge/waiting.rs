@@ -1,4 +1,4 @@
-//! Requests that wait for a list to be fetched. The loop itself never waits.
+//! Requests that wait for a list to be fetched, read or indexed. The loop itself never waits.
 
 use std::time::{Duration, Instant};
 

@@ -22,12 +22,12 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 const KEPT_PER_SLOT: usize = 6;
 
 #[derive(Serialize, Deserialize)]
-pub struct Header {
+struct Header {
     /// The file's own name, so that one copied or renamed is not believed.
     file: String,
     checksum: u64,
     counts: [usize; 4],
-    pub about: About,
+    about: About,
 }
 
 #[derive(Serialize, Deserialize, Hash)]

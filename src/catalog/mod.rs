@@ -186,7 +186,7 @@ impl Catalog {
         for tool in source.tools.iter() {
             // It keeps its place, but none of its words: they would show in spelling corrections.
             if tool.access == Access::Unreachable {
-                self.index.add(number, &Document { name: "", description: "", params: &[], keywords: &[] });
+                self.index.add(number, &Document { name: "", description: "", params: "", keywords: &[] });
                 continue;
             }
             let overrides = policy::overrides(&self.policy, source, &tool.name);
@@ -194,13 +194,12 @@ impl Catalog {
                 overrides.iter().flat_map(|rule| &rule.keywords).map(String::as_str).collect();
             let description =
                 policy::description(&overrides).map_or_else(|| tool.description(), Cow::Borrowed);
-            let params = [Cow::Borrowed(&*tool.parameter_names)];
             self.index.add(
                 number,
                 &Document {
                     name: &tool.name,
                     description: &description,
-                    params: &params,
+                    params: &tool.parameter_names,
                     keywords: &keywords,
                 },
             );
@@ -212,8 +211,7 @@ impl Catalog {
     /// Hits are places in `entries`.
     pub fn search(&mut self, query: &Query, source: Option<usize>) -> Found {
         while self.index_next() {}
-        let names =
-            self.names.get_or_init(|| Names::new(&self.sources, &self.reserved, self.max_name_length));
+        let names = self.names();
         self.index.search(query, |DocId { group, position }| {
             names
                 .entry_at(Place { source: group, position })

@@ -30,7 +30,8 @@ pub struct Source {
     pub has_items: [bool; 4],
     pub freshness: [Freshness; 4],
     pub has_catalog: bool,
-    /// Whether calls may rely on `tools`. Not so when they come from the disk, or from a child since ended.
+    /// Whether calls may rely on `tools`. Not so when a child that is not running listed them, or when
+    /// they come from a catalog saved over a day ago.
     pub is_confirmed: bool,
     /// Why the last listing of tools failed.
     pub failure: Option<String>,

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 
 use super::json::{self, Object};
 use super::walk;
@@ -215,9 +214,8 @@ pub fn guess_id(head: &[u8], tail: &[u8]) -> Option<String> {
     let before = head.trim_start().strip_prefix('{')?.split(['{', '[']).next()?;
     let after = tail.trim_end().strip_suffix('}').and_then(|rest| rest.rsplit(['}', ']']).next());
     let id_in = |members: &str| {
-        let value = members.split_once("\"id\"")?.1.trim_start().strip_prefix(':')?;
-        let id: &RawValue = serde_json::Deserializer::from_str(value).into_iter().next()?.ok()?;
-        is_id(id.get()).then(|| id.get().to_owned())
+        let mut value = members.split_once("\"id\"")?.1.trim_start().strip_prefix(':')?;
+        walk::take_value(&mut value).filter(|id| is_id(id)).map(String::from)
     };
     // A number at the very end of the head may have lost digits.
     id_in(before.trim_end_matches(|last: char| last.is_ascii_digit())).or_else(|| id_in(after?))
@@ -267,5 +265,10 @@ impl<'a> Reply<'a> {
 
     pub fn to_message(&self, id: &str) -> String {
         self.pieces(id).concat()
+    }
+
+    /// As if a backend had sent it in answer to this ticket.
+    pub fn as_received(&self, ticket: u64) -> Result<Message, String> {
+        Message::parse(self.to_message(&ticket.to_string())).map_err(|malformed| malformed.reason)
     }
 }

@@ -105,8 +105,8 @@ impl Builder {
         self.add_opening(vocabulary, clause, &mut profile);
         self.add_text(vocabulary, Field::Body, &description[..opening.start]);
         self.add_text(vocabulary, Field::Body, rest);
-        self.add_list(vocabulary, Field::Param, document.params.iter().map(|param| &**param));
-        self.add_list(vocabulary, Field::Keyword, document.keywords.iter().copied());
+        self.add_list(vocabulary, Field::Param, &[document.params]);
+        self.add_list(vocabulary, Field::Keyword, document.keywords);
         // A document with no words only holds a position, and must not make its system a known word.
         for &word in if self.seen.is_empty() { &[] } else { system } {
             let (place, _) = self.count(vocabulary, Field::System, word, Shape::Spaced);
@@ -198,12 +198,7 @@ impl Builder {
         }
     }
 
-    fn add_list<'a>(
-        &mut self,
-        vocabulary: &mut Vocabulary,
-        field: Field,
-        texts: impl Iterator<Item = &'a str>,
-    ) {
+    fn add_list(&mut self, vocabulary: &mut Vocabulary, field: Field, texts: &[&str]) {
         let mut room = MOST_LISTED_BYTES;
         for text in texts {
             let text = start(text, room);

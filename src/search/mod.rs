@@ -14,8 +14,6 @@ mod tests;
 mod vocabulary;
 mod words;
 
-use std::borrow::Cow;
-
 use builder::Builder;
 use language::Action;
 use rank::{Best, Scorer};
@@ -28,8 +26,8 @@ pub struct Document<'a> {
     /// The bare tool name.
     pub name: &'a str,
     pub description: &'a str,
-    /// Parameter names.
-    pub params: &'a [Cow<'a, str>],
+    /// Parameter names, with spaces between them.
+    pub params: &'a str,
     pub keywords: &'a [&'a str],
 }
 

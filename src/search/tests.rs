@@ -14,8 +14,7 @@ fn load(index: &mut Index, group: usize, system: &str, tools: &[impl AsRef<str>]
     let add = |tool: &str| {
         let mut parts = tool.split('|').map(str::trim);
         let [name, description, params, keywords] = std::array::from_fn(|_| parts.next().unwrap_or(""));
-        let params: Vec<_> = params.split(' ').map(Cow::from).collect();
-        index.add(group, &Document { name, description, params: &params, keywords: &[keywords] });
+        index.add(group, &Document { name, description, params, keywords: &[keywords] });
         name.to_owned()
     };
     let names = tools.iter().map(AsRef::as_ref).map(add).collect();

@@ -24,9 +24,7 @@ fn other_reply(request: &Message) -> Reply<'static> {
 }
 
 fn report(ticket: u64, reply: Result<Reply, String>) -> Report {
-    let parse =
-        |reply: Reply| Message::parse(reply.to_message(&ticket.to_string())).map_err(|bad| bad.reason);
-    match reply.and_then(parse) {
+    match reply.and_then(|reply| reply.as_received(ticket)) {
         Ok(message) => Report::Message { message, during: Some(ticket) },
         Err(text) => Report::Failed { ticket, failure: Failure { reach: Reach::NotSent, text } },
     }
