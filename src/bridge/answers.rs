@@ -12,7 +12,6 @@ use crate::protocol::json::{self, Object};
 use crate::protocol::message::{INTERNAL_ERROR, Kind, Message, Reply};
 use crate::protocol::schema::Parameters;
 use crate::protocol::{Severity, envelope, result};
-use crate::secrets::{self, Secrets};
 
 pub struct Forward {
     pub backend: usize,
@@ -95,17 +94,8 @@ impl Bridge {
     }
 
     fn relay(&mut self, forwarded: Forwarded, call: &Call, message: &Message) {
-        let (is_modern, body) = (forwarded.asker.is_modern, message.body());
-        let mut reply = match message.kind() {
-            Kind::Error => {
-                Reply::Error(secrets::known().mask_json(envelope::relayed_error(message, is_modern)))
-            }
-            _ => Reply::Result(self.sent_secrets(&forwarded).mask_json(envelope::relayed_result(
-                message,
-                call.method,
-                is_modern,
-            ))),
-        };
+        let body = message.body();
+        let mut reply = self.masked_reply(&forwarded, call, message);
         match (&forwarded.aftercare, &mut reply) {
             (Aftercare::Tool(notes), _) if !envelope::needs_input(&body) => {
                 let mut outcome = match message.kind() {
@@ -141,16 +131,6 @@ impl Bridge {
             _ => {}
         }
         self.client.reply(forwarded.asker, &reply);
-    }
-
-    /// Only these are masked in a result: anything else in it is the user's data.
-    fn sent_secrets(&self, forwarded: &Forwarded) -> Secrets {
-        let mut sent = Secrets::default();
-        self.backends[forwarded.backend].secret_headers().iter().for_each(|value| sent.add(value));
-        if let Aftercare::Tool(ToolNotes { token: Some(token), .. }) = &forwarded.aftercare {
-            sent.add(token);
-        }
-        sent
     }
 
     fn explain_expiry(&self, notes: &ToolNotes, reply: &Reply) -> Option<String> {

@@ -8,6 +8,7 @@ mod core_tools;
 mod dispatch;
 mod drive;
 mod inbox;
+mod masking;
 mod notices;
 mod overflow;
 mod prompts;

@@ -20,7 +20,7 @@ use crate::{config, os};
 const HELP: &str = include_str!("help.txt");
 
 /// Why the exit status is not 0. An empty text means that the output has said it all.
-pub enum Failure {
+enum Failure {
     /// The thing asked for failed.
     Failed(String),
     /// Bad usage or config.
@@ -35,6 +35,7 @@ impl Failure {
 }
 
 pub fn run() -> ExitCode {
+    os::init();
     let (status, text) =
         match flags::parse(std::env::args_os().skip(1)).map_err(Failure::Usage).and_then(execute) {
             Ok(()) => return ExitCode::SUCCESS,

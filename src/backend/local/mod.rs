@@ -1,10 +1,10 @@
 //! The backends that the bridge plays itself.
 
 mod commands;
-mod fixture;
 
+pub use crate::snapshot::fixture::Fixture;
 pub use commands::Commands;
-pub use fixture::Fixture;
+use std::time::Duration;
 
 use super::transport::{Failure, Outgoing, Reach, Report};
 use crate::protocol::message::{Kind, METHOD_NOT_FOUND, Message, Reply};
@@ -27,5 +27,20 @@ fn report(ticket: u64, reply: Result<Reply, String>) -> Report {
     match reply.and_then(|reply| reply.as_received(ticket)) {
         Ok(message) => Report::Message { message, during: Some(ticket) },
         Err(text) => Report::Failed { ticket, failure: Failure { reach: Reach::NotSent, text } },
+    }
+}
+
+impl Fixture {
+    pub fn answer(&mut self, outgoing: Outgoing, org: Option<&str>) -> Option<(Report, Duration)> {
+        let (ticket, request) = request(outgoing)?;
+        let (reply, delay) = match request.method() {
+            "tools/list" => (self.load(), Duration::ZERO),
+            "tools/call" => {
+                let (reply, delay) = self.call(&request.body(), org);
+                (Ok(reply), delay)
+            }
+            _ => (Ok(other_reply(&request)), Duration::ZERO),
+        };
+        Some((report(ticket, reply), delay))
     }
 }

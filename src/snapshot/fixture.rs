@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::super::transport::{Outgoing, Report};
 use crate::config::JsonFile;
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::Reply;
@@ -34,21 +33,8 @@ impl Fixture {
         Fixture { file, calls: HashMap::new() }
     }
 
-    pub fn answer(&mut self, outgoing: Outgoing, org: Option<&str>) -> Option<(Report, Duration)> {
-        let (ticket, request) = super::request(outgoing)?;
-        let (reply, delay) = match request.method() {
-            "tools/list" => (self.load(), Duration::ZERO),
-            "tools/call" => {
-                let (reply, delay) = self.call(&request.body(), org);
-                (Ok(reply), delay)
-            }
-            _ => (Ok(super::other_reply(&request)), Duration::ZERO),
-        };
-        Some((super::report(ticket, reply), delay))
-    }
-
-    /// Every listing reads the file, so an edit shows at the next refresh.
-    fn load(&mut self) -> Result<Reply<'static>, String> {
+    /// Reads the file, and returns its `tools/list` result. Each listing does so, so that an edit shows.
+    pub fn load(&mut self) -> Result<Reply<'static>, String> {
         let text = self.file.read().map_err(|error| error.text)?;
         let whole = Object::parse(&text).unwrap_or_default();
         // People also save the whole JSON-RPC reply.
@@ -73,7 +59,8 @@ impl Fixture {
         Ok(Reply::Result(Object::new().with("tools", tools).to_json().into()))
     }
 
-    fn call(&mut self, params: &Object, org: Option<&str>) -> (Reply<'static>, Duration) {
+    /// The answer to a `tools/call`, and how long to hold it back.
+    pub fn call(&mut self, params: &Object, org: Option<&str>) -> (Reply<'static>, Duration) {
         let tool = params.string("name").unwrap_or_default();
         // A recording holds the mask where a secret was.
         let raw = params.get("arguments").unwrap_or("{}");

@@ -1,0 +1,3 @@
+//! Fixtures, snapshots and recordings.
+
+pub mod fixture;
