@@ -1,13 +1,16 @@
 //! One MCP server in front of many. docs/architecture.md has the map.
 
-mod alarm;
+mod action;
 mod backend;
 mod base64;
 mod bridge;
 mod catalog;
 pub mod cli;
 mod config;
+mod context;
 mod files;
+mod ids;
+mod link;
 mod log;
 mod os;
 mod pattern;
@@ -15,8 +18,11 @@ mod percent;
 mod protocol;
 #[cfg(test)]
 mod random;
+mod runtime;
 mod search;
 mod secrets;
 mod snapshot;
+mod stderr;
 mod tenant;
 mod text;
+mod threads;

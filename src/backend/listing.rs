@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::Call;
+use super::request::Request;
 use crate::protocol::List;
 use crate::protocol::json::{self, Object};
 
-const MOST_ITEMS: usize = 100_000;
-const MOST_PAGES: usize = 1_000;
-const MOST_BYTES: usize = 256 << 20;
+const MAX_ITEMS: usize = 100_000;
+const MAX_PAGES: usize = 1_000;
+const MAX_BYTES: usize = 256 << 20;
 
 pub struct Listing {
     pub list: List,
@@ -27,7 +27,7 @@ impl Listing {
     }
 
     /// Takes a page, and returns the request for the next one.
-    pub fn add(&mut self, page: &Object) -> Result<Option<Call>, String> {
+    pub fn add(&mut self, page: &Object) -> Result<Option<Request>, String> {
         let (method, member) = (self.list.method(), self.list.member());
         let items = match page.get(member) {
             // Go writes an empty list as null.
@@ -39,9 +39,9 @@ impl Listing {
         let cursor = cursor.filter(|&raw| self.cursors.insert(raw.into()));
         self.bytes += items.iter().chain(&cursor).map(|raw| raw.len()).sum::<usize>();
         let limits = [
-            (self.items.len() + items.len() > MOST_ITEMS, "100,000 items"),
-            (self.cursors.len() >= MOST_PAGES, "1,000 pages"),
-            (self.bytes > MOST_BYTES, "256 MiB"),
+            (self.items.len() + items.len() > MAX_ITEMS, "100,000 items"),
+            (self.cursors.len() >= MAX_PAGES, "1,000 pages"),
+            (self.bytes > MAX_BYTES, "256 MiB"),
         ];
         if let Some((_, limit)) = limits.iter().find(|(passed, _)| *passed) {
             return Err(format!("its {method} is past the limit of {limit}; make the server list less"));
@@ -49,6 +49,6 @@ impl Listing {
         self.items.extend(items.into_iter().map(Box::from));
         let ttl = page.get("ttlMs").and_then(|raw| raw.parse().ok()).filter(|&ms| ms > 0);
         self.ttl = self.ttl.into_iter().chain(ttl.map(Duration::from_millis)).min();
-        Ok(cursor.map(|cursor| Call::new(method, Object::new().with("cursor", cursor))))
+        Ok(cursor.map(|cursor| Request::new(method, Object::new().with("cursor", cursor))))
     }
 }

@@ -16,10 +16,10 @@ const NO_SESSION: [&str; 7] = [
 ];
 
 /// Whether the request lacks a session or has the wrong version, and a new handshake may cure that.
-pub fn needs_handshake(ticket: u64, status: u16, body: &str, had_session: bool) -> bool {
+pub fn needs_handshake(id: u64, status: u16, body: &str, had_session: bool) -> bool {
     let has_code = |code| json::pointer(body, "/error/code").is_some_and(|raw| raw.parse() == Ok(code));
     // A server that answers under the request's id has read it, so the error may be the tool's own.
-    let was_read = json::pointer(body, "/id").and_then(own_id) == Some(ticket);
+    let was_read = json::pointer(body, "/id").and_then(own_id) == Some(id);
     let text = wording(body);
     let says_no_session = NO_SESSION.iter().any(|phrase| text.contains(phrase));
     match status {

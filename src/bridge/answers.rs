@@ -6,15 +6,16 @@ use super::Bridge;
 use super::audit::{self, Record};
 use super::client::Asker;
 use super::questions::InputRound;
-use crate::backend::Call;
+use crate::backend::Request as Call;
 use crate::catalog::Lookup;
+use crate::ids::{BackendId, RequestId};
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::{INTERNAL_ERROR, Kind, Message, Reply};
 use crate::protocol::schema::Parameters;
 use crate::protocol::{Severity, envelope, result};
 
 pub struct Forward {
-    pub backend: usize,
+    pub backend: BackendId,
     pub call: Call,
     pub aftercare: Aftercare,
 }
@@ -38,7 +39,7 @@ pub struct ToolNotes {
 
 pub struct Forwarded {
     pub asker: Asker,
-    pub backend: usize,
+    pub backend: BackendId,
     /// Raw JSON.
     pub progress_token: Option<String>,
     /// What a 2026-07-28 client wants logged during this request.
@@ -47,6 +48,9 @@ pub struct Forwarded {
     /// Present while an older client is asked for what the backend needs.
     pub round: Option<InputRound>,
     pub rounds: u32,
+    pub made: Instant,
+    pub timeout: std::time::Duration,
+    pub deadline: Instant,
 }
 
 impl Bridge {
@@ -54,23 +58,45 @@ impl Bridge {
         let meta = call.meta();
         let (progress_token, log_level) =
             (meta.get("progressToken").map(String::from), Severity::of(&meta, envelope::LOG_LEVEL));
-        let ticket = self.backends[backend].call(&mut self.shared, call);
+        let (made, timeout) = (self.cx.now(), self.backends[backend].call_timeout(&call));
+        let deadline = self.cx.wake_after(timeout);
+        let ticket = self.backends[backend].call(&mut self.cx, call);
         self.forwarded.insert(
             ticket,
-            Forwarded { asker, backend, progress_token, log_level, aftercare, round: None, rounds: 0 },
+            Forwarded {
+                asker,
+                backend,
+                progress_token,
+                log_level,
+                aftercare,
+                round: None,
+                rounds: 0,
+                made,
+                timeout,
+                deadline,
+            },
         );
     }
 
+    /// Gives a call a new timeout, or each of the backend's if the sign of life names none.
+    pub(super) fn renew(&mut self, backend: BackendId, during: Option<RequestId>) {
+        for (&id, call) in &mut self.forwarded {
+            if call.backend == backend && during.is_none_or(|during| during == id) {
+                call.deadline = (self.cx.now() + call.timeout).min(call.made + call.timeout * 12);
+            }
+        }
+    }
+
     /// Takes back a request that the client has cancelled.
-    pub(super) fn withdraw(&mut self, ticket: u64, reason: Option<&str>) -> Option<Asker> {
+    pub(super) fn withdraw(&mut self, ticket: RequestId, reason: Option<&str>) -> Option<Asker> {
         let forwarded = self.forwarded.remove(&ticket)?;
-        self.backends[forwarded.backend].cancel(&mut self.shared, ticket, reason);
+        self.backends[forwarded.backend].cancel(&mut self.cx, ticket, reason);
         self.withdraw_questions(|question| question.is_input_for(ticket));
         self.audit_call(&forwarded, 0, "cancelled");
         Some(forwarded.asker)
     }
 
-    pub(super) fn on_answer(&mut self, ticket: u64, call: Call, answer: Result<Message, String>) {
+    pub(super) fn on_answer(&mut self, ticket: RequestId, call: Call, answer: Result<Message, String>) {
         let Some(forwarded) = self.forwarded.remove(&ticket) else {
             return self
                 .on_subscription_settled(ticket, answer.is_ok_and(|reply| reply.kind() == Kind::Result));
@@ -166,9 +192,7 @@ impl Bridge {
     pub(super) fn audit_call(&mut self, forwarded: &Forwarded, response_bytes: usize, outcome: &str) {
         let Aftercare::Tool(notes) = &forwarded.aftercare else { return };
         let (backend, took) = (&mut self.backends[forwarded.backend], notes.started.elapsed());
-        backend.health.calls += 1;
-        backend.health.errors += u64::from(audit::is_error(outcome));
-        backend.health.time_in_calls += took;
+        backend.count_tool_call(took, audit::is_error(outcome));
         if let Some(audit) = &mut self.audit {
             audit.append(Record {
                 org: self
@@ -179,7 +203,7 @@ impl Bridge {
                 duration_ms: took.as_micros() as f64 / 1e3,
                 request_bytes: notes.request_bytes,
                 response_bytes,
-                ..Record::new(&notes.name, &backend.name, outcome)
+                ..Record::new(&notes.name, backend.name(), outcome)
             });
         }
     }

@@ -2,23 +2,26 @@
 
 use std::time::Instant;
 
+use super::Bridge;
 use super::refresh::DAY;
-use super::{Bridge, Event};
+use crate::action::Action;
 use crate::backend::Opening;
 use crate::catalog::Source;
 use crate::catalog::cache::{self, About, Saved};
 use crate::config::Endpoint;
+use crate::ids::{Id, SourceId};
 use crate::protocol::List;
 use crate::protocol::revision::Identity;
 
 impl Bridge {
     /// Fixtures and commands have none: they are on the disk already.
     fn cache_file(&self, source: &Source, client: &Identity) -> Option<String> {
-        let backends = &self.backends[source.backends.clone()];
-        self.cache
+        let backends: Vec<_> = source.backends.iter().map(|&id| &self.backends[id]).collect();
+        self.settings
+            .cache_dir
             .as_ref()
             .filter(|_| backends.iter().all(|backend| backend.is_child() || backend.is_http()))?;
-        let endpoints: Vec<_> = backends.iter().map(|backend| &backend.connection.endpoint).collect();
+        let endpoints: Vec<_> = backends.iter().map(|backend| backend.endpoint()).collect();
         // A program's relative paths start from the bridge's own folder.
         let runs_here = |endpoint: &&Endpoint| match endpoint {
             Endpoint::Process(process) => process.program.cwd.is_none(),
@@ -34,7 +37,10 @@ impl Bridge {
         const MOST_BYTES: usize = 8_000;
         let mut all = String::new();
         for source in self.catalog.sources.iter().filter(|source| source.route().is_none()) {
-            let cached = || self.cache.as_ref()?.peek(&self.cache_file(source, client)?)?.instructions;
+            let cached = || {
+                cache::peek(&self.settings.cache_dir.as_ref()?.join(self.cache_file(source, client)?))?
+                    .instructions
+            };
             if let Some(text) = source
                 .instructions
                 .clone()
@@ -49,17 +55,16 @@ impl Bridge {
 
     /// Asks for the source's saved lists. False if it can have none.
     pub(super) fn ask_cache(&mut self, number: usize) -> bool {
-        let (file, post) =
-            (self.cache_file(&self.catalog.sources[number], &self.shared.client), self.post.clone());
-        let done = move |saved: Option<Saved>| drop(post.send(Event::Cached(number, saved.map(Box::new))));
-        let is_asked = file.zip(self.cache.as_mut()).is_some_and(|(file, cache)| cache.load(&file, done));
-        self.cache_loads += usize::from(is_asked);
-        is_asked
+        let Some(file) = self.cache_file(&self.catalog.sources[number], &self.identity) else { return false };
+        self.cx.act(Action::LoadCatalog(SourceId::new(number), file));
+        self.cache_loads += 1;
+        true
     }
 
     pub(super) fn on_cached(&mut self, number: usize, saved: Option<Box<Saved>>) {
         let (now, source) = (Instant::now(), &self.catalog.sources[number]);
-        let is_eager = matches!(&self.backends[source.lister].connection.endpoint, Endpoint::Process(process) if process.eager);
+        let is_eager =
+            matches!(self.backends[source.lister].endpoint(), Endpoint::Process(process) if process.eager);
         // If the disk was slow, the backend has been asked meanwhile.
         let saved = saved.filter(|_| !source.has_catalog && !source.is_fetching_any());
         if saved.map(|saved| self.restore(number, *saved, now)).is_none() || is_eager {
@@ -69,7 +74,7 @@ impl Bridge {
         }
         self.cache_loads -= 1;
         self.check_tool_list_soon();
-        self.release_parked(now);
+        self.release_parked();
     }
 
     fn restore(&mut self, number: usize, Saved { about, tools, items }: Saved, now: Instant) {
@@ -79,10 +84,9 @@ impl Bridge {
         let left = about.ttl.min(self.settings.tools_ttl).saturating_sub(age);
         // After a day the handshake starts afresh, in case the backend has learnt a newer revision.
         let opening = about.opening.as_deref().and_then(Opening::parse).filter(|_| age < DAY);
-        for backend in &mut self.backends[source.backends.clone()] {
-            backend.opening = opening.or(backend.opening);
-            backend.session.capabilities.clone_from(&about.capabilities);
-            backend.let_sleep(&mut self.shared);
+        for &backend in &source.backends {
+            self.backends[backend].learn(opening, &about.capabilities);
+            self.backends[backend].allow_sleep(&mut self.cx);
         }
         let backend = &self.backends[source.lister];
         source.freshness.iter_mut().for_each(|freshness| freshness.keep_until(now + left));
@@ -97,18 +101,18 @@ impl Bridge {
     pub(super) fn save_to_cache(&mut self, number: usize) -> Option<()> {
         std::mem::take(&mut self.catalog.sources[number].is_unsaved).then_some(())?;
         let source = &self.catalog.sources[number];
-        let file = self.cache_file(source, &self.shared.client)?;
+        let file = self.cache_file(source, &self.identity)?;
         let backend = &mut self.backends[source.lister];
         let about = About {
             fetched: source.fetched?,
             ttl: source.ttl,
             has_items: source.has_items,
-            opening: backend.opening.filter(|_| !backend.is_opening_doubtful).map(Opening::name),
-            capabilities: backend.session.capabilities.clone(),
+            opening: backend.opening_to_keep().map(Opening::name),
+            capabilities: backend.session().capabilities.clone(),
             instructions: source.instructions.clone(),
         };
-        self.cache.as_mut()?.save(&file, about, source);
-        backend.let_sleep(&mut self.shared);
+        self.cx.act(Action::SaveCatalog(file, Box::new(about), source.tools.clone(), source.items.clone()));
+        backend.allow_sleep(&mut self.cx);
         Some(())
     }
 }

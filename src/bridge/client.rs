@@ -1,7 +1,7 @@
 //! Everything that is written to the client goes through here.
 
 use std::cell::RefCell;
-use std::io::Write;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::Mode;
@@ -28,30 +28,18 @@ pub struct Client {
     held: Option<Vec<String>>,
     /// Whether its input has ended.
     pub has_ended: bool,
-    /// Whether writing to it has failed.
-    pub is_gone: bool,
-    /// What a shell command gets in place of stdout.
-    pub kept_reply: Option<String>,
-    pub kept_progress: String,
+    pub outbox: VecDeque<String>,
 }
 
 impl Client {
     pub fn new(mode: Mode) -> Client {
-        Client {
-            mode,
-            held: None,
-            has_ended: false,
-            is_gone: false,
-            kept_reply: None,
-            kept_progress: String::new(),
-        }
+        Client { mode, held: None, has_ended: false, outbox: VecDeque::new() }
     }
 
     /// Replies with something that is already in the form of the client's era.
     pub fn reply(&mut self, asker: Asker, reply: &Reply) {
         match &asker.batch {
             Some(batch) => batch.borrow_mut().push(reply.to_message(&asker.id)),
-            None if self.mode == Mode::Shell => self.kept_reply = Some(reply.to_message(&asker.id)),
             None => self.write(&reply.pieces(&asker.id)),
         }
         self.leave_batch(asker.batch);
@@ -85,13 +73,6 @@ impl Client {
     }
 
     pub fn notify(&mut self, method: &str, params: &str) {
-        if self.mode == Mode::Shell && method == "notifications/progress" {
-            let progress = Object::parse(params).unwrap_or_default();
-            let amount =
-                [progress.get("progress"), progress.get("total")].into_iter().flatten().collect::<Vec<_>>();
-            self.kept_progress =
-                format!("{} {}", amount.join("/"), progress.string("message").unwrap_or_default());
-        }
         self.say(message::notification(method, params));
     }
 
@@ -115,22 +96,7 @@ impl Client {
         self.held.take().into_iter().flatten().for_each(|text| self.write(&[&text]));
     }
 
-    /// Blocks while the client does not read, which in turn holds back every reader.
     fn write(&mut self, pieces: &[&str]) {
-        const WORTH_NOT_COPYING: usize = 64 << 10;
-        if self.mode == Mode::Shell {
-            return;
-        }
-        let mut stdout = std::io::stdout().lock();
-        let size: usize = pieces.iter().map(|piece| piece.len()).sum();
-        let mut line = pieces.iter().copied().chain(["\n"]);
-        let written = if size < WORTH_NOT_COPYING {
-            let mut whole = String::with_capacity(size + 1);
-            whole.extend(line);
-            stdout.write_all(whole.as_bytes())
-        } else {
-            line.try_for_each(|piece| stdout.write_all(piece.as_bytes()))
-        };
-        self.is_gone |= written.is_err();
+        self.outbox.push_back(pieces.concat());
     }
 }

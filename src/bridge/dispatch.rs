@@ -116,7 +116,7 @@ impl Bridge {
                     self.introduce(identity.unwrap_or_default());
                     self.follow_up();
                 }
-                self.handle(Request { asker, message, waited: Vec::new() });
+                self.run(Request { asker, message, waited: Vec::new() });
             }
         }
     }
@@ -137,7 +137,7 @@ impl Bridge {
             .fold(introduction, |result, text| result.with_string("instructions", text))
     }
 
-    pub(super) fn handle(&mut self, mut request: Request) {
+    pub(super) fn run(&mut self, mut request: Request) {
         match self.step(&request) {
             Ok(Done::Result(result)) => self.client.answer(request.asker, &result),
             Ok(Done::Forward(forward)) => self.forward(request.asker, *forward),
@@ -146,7 +146,9 @@ impl Bridge {
             Err(Halt::Error(error)) => self.client.reply(request.asker, &error),
             Err(Halt::Wait(wait)) => {
                 request.waited.push(wait.reason);
-                self.shared.alarm.set_if_any(wait.until);
+                if let Some(at) = wait.until {
+                    self.cx.wake_at(at);
+                }
                 self.parked.push(Parked { request, wait });
             }
         }
@@ -170,8 +172,10 @@ impl Bridge {
             "logging/setLevel" => {
                 let level = Severity::of(&params, "level")
                     .ok_or(format!("level must be one of {}", Severity::NAMES.join(", ")))?;
-                self.shared.log_level = Some(level);
-                self.backends.iter_mut().for_each(|backend| backend.set_log_level(&mut self.shared, level));
+                self.log_level = Some(level);
+                for id in self.backends.ids() {
+                    self.backends[id].set_log_level(&mut self.cx, level);
+                }
                 Ok(Done::Result("{}".into()))
             }
             method => Err(Halt::Error(Reply::error(
@@ -190,12 +194,13 @@ impl Bridge {
             }
             "notifications/progress" => self.relay_client_progress(params),
             method @ "notifications/roots/list_changed" => {
-                let told = self
-                    .backends
-                    .iter_mut()
-                    .filter(|backend| backend.is_ready() && backend.session.revision.is_some());
-                told.filter(|backend| !backend.session.is_modern())
-                    .for_each(|backend| backend.notify(method, "{}"));
+                for backend in self.backends.ids().map(|id| &self.backends[id]) {
+                    if backend.is_ready()
+                        && backend.session().revision.is_some_and(|revision| !revision.is_modern())
+                    {
+                        backend.notify(&mut self.cx, method, "{}");
+                    }
+                }
             }
             _ => {}
         }

@@ -2,7 +2,7 @@
 
 use super::Bridge;
 use super::answers::{Aftercare, Forwarded, ToolNotes};
-use crate::backend::Call;
+use crate::backend::Request as Call;
 use crate::protocol::envelope;
 use crate::protocol::message::{Kind, Message, Reply};
 use crate::secrets::{self, Secrets};
@@ -30,7 +30,10 @@ impl Bridge {
     /// Only these are masked in a result: anything else in it is the user's data.
     fn sent_secrets(&self, forwarded: &Forwarded) -> Secrets {
         let mut sent = Secrets::default();
-        self.backends[forwarded.backend].secret_headers().iter().for_each(|value| sent.add(value));
+        self.backends[forwarded.backend]
+            .sent_headers()
+            .filter(|(name, value)| secrets::is_secret(name, value))
+            .for_each(|(_, value)| sent.add(value));
         if let Aftercare::Tool(ToolNotes { token: Some(token), .. }) = &forwarded.aftercare {
             sent.add(token);
         }

@@ -6,8 +6,6 @@ mod caching;
 mod client;
 mod core_tools;
 mod dispatch;
-mod drive;
-mod inbox;
 mod masking;
 mod notices;
 mod overflow;
@@ -23,42 +21,35 @@ mod tool_list;
 mod waiting;
 
 use std::collections::BTreeMap;
-use std::sync::mpsc::SyncSender;
+use std::rc::Rc;
 use std::time::{Instant, SystemTime};
 
 pub use core_tools::Status;
 pub use setup::Mode;
 pub use tool_list::DEFAULT_RESIDENTS;
 
-use crate::backend::{Backend, Delivery, Outcome, Shared};
+use crate::action::{Action, Event};
+use crate::backend::{BackendEvent, Backends};
 use crate::catalog::Catalog;
-use crate::catalog::cache::{Cache, Saved};
 use crate::config::Settings;
-use crate::protocol::message::Frame;
+use crate::context::Context;
+use crate::ids::{BackendId, Id, IdVec, RequestId};
+use crate::protocol::Severity;
+use crate::protocol::revision::Identity;
 use crate::tenant::Tenants;
-
-enum Event {
-    Client(Frame),
-    InputEnded,
-    Backend(Delivery),
-    /// A source's number, and what the disk has of it.
-    Cached(usize, Option<Box<Saved>>),
-    Signal,
-}
 
 pub struct Bridge {
     settings: Settings,
-    inbox: inbox::Inbox,
-    post: SyncSender<Event>,
+    identity: Rc<Identity>,
+    log_level: Option<Severity>,
     client: client::Client,
     /// Until when lists and searches wait for loading backends. `None` until the client has introduced itself.
     startup_ends: Option<Instant>,
-    backends: Vec<Backend>,
+    backends: Backends,
     /// By backend, its place among the catalog's sources.
-    source_of: Vec<usize>,
-    shared: Shared,
+    source_of: IdVec<BackendId, usize>,
+    cx: Context,
     catalog: Catalog,
-    cache: Option<Cache>,
     /// How many sources wait for the disk.
     cache_loads: usize,
     tenants: Option<Tenants>,
@@ -67,7 +58,7 @@ pub struct Bridge {
     /// The client's requests that wait for a list.
     parked: Vec<waiting::Parked>,
     /// The client's requests that a backend has, by ticket.
-    forwarded: BTreeMap<u64, answers::Forwarded>,
+    forwarded: BTreeMap<RequestId, answers::Forwarded>,
     /// The bridge's requests that the client has, by id.
     questions: BTreeMap<u64, questions::Question>,
     subscriptions: subscriptions::Subscriptions,
@@ -77,66 +68,102 @@ pub struct Bridge {
     recorder: Option<snapshot::Recorder>,
     /// When each config file was last written, as of the start.
     config_stamps: Vec<Option<SystemTime>>,
-    is_interrupted: bool,
 }
 
 impl Bridge {
-    /// Waits for one event or deadline, but not past `wake`, and does all that follows from it.
-    fn turn(&mut self, wake: Option<Instant>) {
-        match self.next_event(wake) {
-            Some(Event::Client(frame)) => self.on_frame(frame),
-            Some(Event::InputEnded) => self.on_input_ended(),
-            Some(Event::Backend(delivery)) => self.shared.local.push_back(delivery),
-            Some(Event::Cached(source, saved)) => self.on_cached(source, saved),
-            Some(Event::Signal) => self.is_interrupted = true,
-            None => {}
+    pub fn handle(&mut self, event: Event, now: Instant) {
+        self.cx.advance_to(now);
+        match event {
+            Event::Client(frame) => self.on_frame(frame),
+            Event::InputEnded => self.on_input_ended(),
+            Event::Link(link, report) => self.backends[link.backend].on_report(&mut self.cx, link, report),
+            Event::Cached(source, saved) => self.on_cached(source.index(), saved),
+            Event::Timeout if self.cx.take_due_deadline() => self.tick(now),
+            Event::Timeout => {}
+            Event::Work => {
+                self.catalog.index_next();
+                self.release_parked();
+            }
+            Event::Shutdown => self.shut_down(),
         }
         self.follow_up();
-        let now = Instant::now();
-        if self.shared.alarm.rings(now) {
-            self.tick(now);
-        }
     }
 
-    fn next_event(&mut self, wake: Option<Instant>) -> Option<Event> {
-        if let Some(event) = self.inbox.take() {
-            return Some(event);
+    pub fn next_action(&mut self) -> Option<Action> {
+        self.client.outbox.pop_front().map(Action::Write).or_else(|| self.cx.next_action())
+    }
+
+    pub fn next_deadline(&self) -> Option<Instant> {
+        self.cx.next_deadline()
+    }
+
+    pub fn has_work(&self) -> bool {
+        self.client.mode == Mode::Serve && self.catalog.unindexed_tools() > 0
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.in_flight() == 0
+    }
+
+    pub fn start(&mut self) {
+        self.introduce(Identity::default());
+        self.follow_up();
+    }
+
+    /// The sources that are being listed, unless all is settled.
+    pub fn unsettled(&self) -> Option<Vec<&str>> {
+        let busy = self.catalog.sources.iter().filter(|source| source.is_fetching_any());
+        Some(busy.map(|source| &*source.name).collect::<Vec<_>>())
+            .filter(|busy| self.cache_loads + busy.len() > 0)
+    }
+
+    fn shut_down(&mut self) {
+        for (_, call) in std::mem::take(&mut self.forwarded) {
+            self.audit_call(&call, 0, "interrupted");
         }
-        // Indexing fills the time in which backends are still answering, one source between two events.
-        if self.client.mode == Mode::Serve && self.catalog.index_next() {
-            self.release_parked(Instant::now());
-            return None;
+        self.parked.clear();
+        // A slow list of resources must not keep the tools from the cache.
+        for source in 0..self.catalog.sources.len() {
+            self.save_to_cache(source);
         }
-        self.inbox.wait(self.shared.alarm.next().into_iter().chain(wake).min())
+        for backend in self.backends.ids() {
+            self.backends[backend].shut_down(&mut self.cx);
+        }
+        while self.backends.next_event().is_some() {}
     }
 
     /// Works through what backends have left for the bridge, and what that sets off in turn.
     fn follow_up(&mut self) {
-        loop {
-            if let Some((backend, outcome)) = self.shared.outcomes.pop_front() {
-                match outcome {
-                    Outcome::Answered { ticket, call, answer } => self.on_answer(ticket, call, answer),
-                    Outcome::Listed { list, listing } => self.on_listed(backend, list, listing),
-                    Outcome::Spoke { message, during } => self.on_backend_message(backend, &message, during),
-                    Outcome::SessionEnded => self.on_session_ended(backend),
+        while let Some((backend, event)) = self.backends.next_event() {
+            match event {
+                BackendEvent::Answered { id, request, answer } => {
+                    self.on_answer(id, request, answer.map_err(|failure| failure.text))
                 }
-            } else if let Some(delivery) = self.shared.local.pop_front() {
-                self.backends[delivery.backend].receive(&mut self.shared, delivery);
-            } else {
-                return;
+                BackendEvent::Listed { list, listing } => self.on_listed(backend, list, listing),
+                BackendEvent::Message { message, during } => {
+                    self.on_backend_message(backend, &message, during)
+                }
+                BackendEvent::SessionEnded => self.on_session_ended(backend),
             }
         }
     }
 
     fn tick(&mut self, now: Instant) {
-        self.backends.iter_mut().for_each(|backend| backend.tick(&mut self.shared, now));
+        for backend in self.backends.ids() {
+            self.backends[backend].on_timeout(&mut self.cx);
+        }
+        for (&id, call) in self.forwarded.iter_mut().filter(|(_, call)| call.round.is_none()) {
+            if self.cx.is_due(Some(call.deadline)) {
+                self.backends[call.backend].time_out(&mut self.cx, id);
+            }
+        }
         self.fetch_what_is_due(now);
-        self.release_parked(now);
-        self.expire_input_rounds(now);
-        if self.shared.alarm.is_due(self.tool_list.check_at, now) {
+        self.release_parked();
+        self.expire_input_rounds();
+        if self.cx.is_due(self.tool_list.check_at) {
             self.announce_tools_if_changed();
         }
-        if self.shared.alarm.is_due(self.recorder.as_ref().and_then(|recorder| recorder.write_at), now) {
+        if self.cx.is_due(self.recorder.as_ref().and_then(|recorder| recorder.write_at)) {
             self.write_recording();
         }
         self.follow_up();

@@ -1,12 +1,18 @@
 //! What backends say unasked.
 
 use super::Bridge;
+use crate::ids::{BackendId, RequestId};
 use crate::protocol::message::{Kind, Message};
 use crate::protocol::{List, Severity, envelope, json};
 use crate::secrets;
 
 impl Bridge {
-    pub(super) fn on_backend_message(&mut self, backend: usize, message: &Message, during: Option<u64>) {
+    pub(super) fn on_backend_message(
+        &mut self,
+        backend: BackendId,
+        message: &Message,
+        during: Option<RequestId>,
+    ) {
         if message.kind() == Kind::Request {
             return self.relay_question(backend, message, during);
         }
@@ -19,7 +25,7 @@ impl Bridge {
             "notifications/message" => {
                 Severity::of(&params, "level").is_some_and(|level| self.wants_log(backend, level, during))
             }
-            "notifications/elicitation/complete" => !self.shared.client.revision.is_modern(),
+            "notifications/elicitation/complete" => !self.identity.revision.is_modern(),
             "notifications/cancelled" => return self.on_question_cancelled(backend, &params),
             "notifications/resources/updated" => return self.on_resource_updated(backend, params),
             _ => {
@@ -34,17 +40,17 @@ impl Bridge {
     }
 
     /// Whether this backend has a call with that token. The call's time starts again.
-    fn note_progress(&mut self, backend: usize, token: &str) -> bool {
+    fn note_progress(&mut self, backend: BackendId, token: &str) -> bool {
         let mut calls = self.forwarded.iter().filter(|(_, call)| call.backend == backend);
         let call =
             calls.find(|(_, call)| call.progress_token.as_ref().is_some_and(|own| json::same_id(own, token)));
-        call.inspect(|(ticket, _)| self.backends[backend].renew(Some(**ticket))).is_some()
+        call.map(|(&ticket, _)| ticket).inspect(|&ticket| self.renew(backend, Some(ticket))).is_some()
     }
 
     /// An older client sets one level for all; a 2026-07-28 one asks with each request.
-    fn wants_log(&self, backend: usize, level: Severity, during: Option<u64>) -> bool {
-        if !self.shared.client.revision.is_modern() {
-            return self.shared.log_level.is_none_or(|least| least <= level);
+    fn wants_log(&self, backend: BackendId, level: Severity, during: Option<RequestId>) -> bool {
+        if !self.identity.revision.is_modern() {
+            return self.log_level.is_none_or(|least| least <= level);
         }
         let mut calls = self.forwarded.iter().filter(|(ticket, call)| {
             call.backend == backend && during.is_none_or(|during| during == **ticket)

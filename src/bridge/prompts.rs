@@ -4,7 +4,7 @@ use super::Bridge;
 use super::answers::Aftercare;
 use super::dispatch::{Done, Halt, Request, Step, required};
 use super::waiting::Reason;
-use crate::backend::Call;
+use crate::backend::Request as Call;
 use crate::protocol::List;
 use crate::protocol::json::Object;
 use crate::protocol::revision::Revision;
@@ -32,7 +32,7 @@ impl Bridge {
         };
         // The bridge declares completions for all servers, so it answers for one that has none.
         // 2024-11-05 had no such capability to declare.
-        let session = &self.backends[self.catalog.sources[source].lister].session;
+        let session = &self.backends[self.catalog.sources[source].lister].session();
         if !session.declares("completions") && session.revision != Some(Revision::OLDEST) {
             return Ok(Done::Result(r#"{"completion":{"values":[]}}"#.into()));
         }

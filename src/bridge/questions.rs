@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use super::Bridge;
 use super::answers::Forwarded;
-use crate::backend::Call;
+use crate::backend::Request as Call;
+use crate::ids::{BackendId, RequestId};
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::{self, INTERNAL_ERROR, Kind, METHOD_NOT_FOUND, Malformed, Message, Reply};
 use crate::protocol::{envelope, result};
@@ -17,17 +18,17 @@ const CLIENT_ENDED: &str = "the client's input has ended, so it cannot answer";
 
 pub enum Question {
     /// `id` and `progress_token` are the backend's own, as raw JSON.
-    Asked { backend: usize, id: String, progress_token: Option<String>, during: Option<u64> },
+    Asked { backend: BackendId, id: String, progress_token: Option<String>, during: Option<RequestId> },
     /// One entry of `inputRequests`, for the call with this ticket.
-    Input { ticket: u64, key: String },
+    Input { ticket: RequestId, key: String },
 }
 
 impl Question {
-    pub fn is_asked_by(&self, asker: usize) -> bool {
+    pub fn is_asked_by(&self, asker: BackendId) -> bool {
         matches!(self, Question::Asked { backend, .. } if *backend == asker)
     }
 
-    pub fn is_input_for(&self, call: u64) -> bool {
+    pub fn is_input_for(&self, call: RequestId) -> bool {
         matches!(self, Question::Input { ticket, .. } if *ticket == call)
     }
 }
@@ -42,7 +43,7 @@ pub struct InputRound {
 impl Bridge {
     /// Why the client cannot be asked this, if it cannot.
     fn cannot_ask(&self, method: &str) -> Option<(i64, String)> {
-        let client = &self.shared.client;
+        let client = &self.identity;
         if client.revision.is_modern() || !client.answers(method) {
             return Some((
                 METHOD_NOT_FOUND,
@@ -54,7 +55,7 @@ impl Bridge {
 
     /// Far from the client's own ids, so that a malformed answer can be told from a malformed request.
     fn question_id(&mut self) -> u64 {
-        1_000_000_000 + self.shared.ticket()
+        1_000_000_000 + self.cx.next_number()
     }
 
     /// Fails the question that this malformed message seems to answer. False if there is none.
@@ -77,12 +78,17 @@ impl Bridge {
         self.client.say(message::request(id, method, &[&params]));
     }
 
-    pub(super) fn relay_question(&mut self, backend: usize, request: &Message, during: Option<u64>) {
+    pub(super) fn relay_question(
+        &mut self,
+        backend: BackendId,
+        request: &Message,
+        during: Option<RequestId>,
+    ) {
         let open = self.questions.values().filter(|question| question.is_asked_by(backend)).count();
         let too_many =
             (open >= MOST_OPEN_PER_BACKEND).then(|| (INTERNAL_ERROR, "too many questions are open".into()));
         if let Some((code, text)) = self.cannot_ask(request.method()).or(too_many) {
-            return self.backends[backend].respond(request.id(), &Reply::error(code, &text));
+            return self.backends[backend].respond(&mut self.cx, request.id(), &Reply::error(code, &text));
         }
         let (id, mut params) = (self.question_id(), request.body());
         // Two backends may pick the same token, so the client gets the question's id as one.
@@ -93,7 +99,7 @@ impl Bridge {
             "progressToken",
             progress_token.as_ref().map(|_| id.to_string()).as_deref(),
         );
-        self.backends[backend].renew(during);
+        self.renew(backend, during);
         self.ask(
             id,
             Question::Asked { backend, id: request.id().into(), progress_token, during },
@@ -105,7 +111,7 @@ impl Bridge {
     /// Turns `input_required` into requests to an older client.
     pub(super) fn ask_for_input(
         &mut self,
-        ticket: u64,
+        ticket: RequestId,
         mut forwarded: Forwarded,
         call: Call,
         result: &Object,
@@ -118,8 +124,7 @@ impl Bridge {
             .find_map(|(_, request)| self.cannot_ask(&request.string("method").unwrap_or_default()));
         let excessive = (forwarded.rounds >= MOST_ROUNDS || wanted.len() > MOST_OPEN_PER_BACKEND)
             .then(|| "it asks without end".into());
-        let deadline =
-            self.shared.alarm.set(Instant::now() + self.backends[forwarded.backend].connection.call_timeout);
+        let deadline = self.cx.wake_at(Instant::now() + forwarded.timeout);
         let state = result.get("requestState").map(String::from);
         (forwarded.round, forwarded.rounds) =
             (Some(InputRound { call, state, responses: Object::new(), deadline }), forwarded.rounds + 1);
@@ -143,7 +148,7 @@ impl Bridge {
         self.continue_when_answered(ticket);
     }
 
-    fn continue_when_answered(&mut self, ticket: u64) {
+    fn continue_when_answered(&mut self, ticket: RequestId) {
         if self.questions.values().any(|question| question.is_input_for(ticket)) {
             return;
         }
@@ -156,15 +161,16 @@ impl Bridge {
         }
         state.into_iter().for_each(|state| params.push("requestState", state));
         let params = params.to_json();
-        let ticket = self.backends[forwarded.backend].call(&mut self.shared, Call { params, ..call });
+        (forwarded.made, forwarded.deadline) = (self.cx.now(), self.cx.wake_after(forwarded.timeout));
+        let ticket = self.backends[forwarded.backend].call(&mut self.cx, Call { params, ..call });
         self.forwarded.insert(ticket, forwarded);
     }
 
     pub(super) fn on_client_reply(&mut self, reply: &Message) {
         match reply.answers().and_then(|id| self.questions.remove(&id)) {
             Some(Question::Asked { backend, id, during, .. }) => {
-                self.backends[backend].renew(during);
-                self.backends[backend].respond(&id, &Reply::of(reply));
+                self.renew(backend, during);
+                self.backends[backend].respond(&mut self.cx, &id, &Reply::of(reply));
             }
             Some(Question::Input { ticket, key }) if reply.kind() == Kind::Result => {
                 if let Some(round) =
@@ -184,19 +190,20 @@ impl Bridge {
         }
     }
 
-    fn abandon_round(&mut self, ticket: u64, cause: &str) {
+    fn abandon_round(&mut self, ticket: RequestId, cause: &str) {
         self.withdraw_questions(|question| question.is_input_for(ticket));
         if let Some(forwarded) = self.forwarded.remove(&ticket) {
             let text =
-                format!("{} needs input to go on, but {cause}.", self.backends[forwarded.backend].name);
+                format!("{} needs input to go on, but {cause}.", self.backends[forwarded.backend].name());
             self.give_up(forwarded, &text);
         }
     }
 
-    pub(super) fn expire_input_rounds(&mut self, now: Instant) {
-        let late = self.forwarded.iter().filter(|(_, call)| {
-            self.shared.alarm.is_due(call.round.as_ref().map(|round| round.deadline), now)
-        });
+    pub(super) fn expire_input_rounds(&mut self) {
+        let late = self
+            .forwarded
+            .iter()
+            .filter(|(_, call)| self.cx.is_due(call.round.as_ref().map(|round| round.deadline)));
         for ticket in late.map(|(ticket, _)| *ticket).collect::<Vec<_>>() {
             self.abandon_round(ticket, "the client did not answer within callTimeoutMs");
         }
@@ -206,13 +213,14 @@ impl Bridge {
         let question =
             params.get("progressToken").and_then(message::own_id).and_then(|id| self.questions.get(&id));
         if let Some(Question::Asked { backend, progress_token: Some(token), during, .. }) = question {
-            self.backends[*backend].renew(*during);
-            self.backends[*backend]
-                .notify("notifications/progress", &params.with("progressToken", token.clone()).to_json());
+            let (backend, during, params) =
+                (*backend, *during, params.with("progressToken", token.clone()).to_json());
+            self.renew(backend, during);
+            self.backends[backend].notify(&mut self.cx, "notifications/progress", &params);
         }
     }
 
-    pub(super) fn on_question_cancelled(&mut self, asker: usize, params: &Object) {
+    pub(super) fn on_question_cancelled(&mut self, asker: BackendId, params: &Object) {
         let cancelled = params.get("requestId").unwrap_or_default();
         self.withdraw_questions(|question| matches!(question, Question::Asked { backend, id, .. } if *backend == asker && json::same_id(id, cancelled)));
     }
@@ -235,7 +243,7 @@ impl Bridge {
     fn fail_question(&mut self, question: Question, cause: &str) {
         match question {
             Question::Asked { backend, id, .. } => {
-                self.backends[backend].respond(&id, &Reply::error(INTERNAL_ERROR, cause))
+                self.backends[backend].respond(&mut self.cx, &id, &Reply::error(INTERNAL_ERROR, cause))
             }
             Question::Input { ticket, .. } => self.abandon_round(ticket, cause),
         }

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use super::Bridge;
-use crate::backend::{Listing, Setback};
+use crate::backend::{ListFailure, Listing};
+use crate::ids::BackendId;
 
 use crate::protocol::List;
 use crate::protocol::revision::Identity;
@@ -15,16 +16,16 @@ impl Bridge {
     /// Starts on the backends, which are opened in the client's version and with its capabilities.
     pub(super) fn introduce(&mut self, client: Identity) {
         let is_first = self.startup_ends.is_none();
-        if !is_first {
-            if client == self.shared.client {
-                return;
-            }
-            // The client probed in one era and then opened in the other.
-            self.backends.iter_mut().for_each(|backend| backend.forget(&mut self.shared));
-            self.follow_up();
-            self.catalog.sources.iter_mut().for_each(|source| source.failure = None);
+        if !is_first && client == *self.identity {
+            return;
         }
-        self.shared.client = client;
+        // A client may probe in one era and then open in the other.
+        self.identity = client.into();
+        for id in self.backends.ids() {
+            self.backends[id].set_client(&mut self.cx, self.identity.clone());
+        }
+        self.follow_up();
+        self.catalog.sources.iter_mut().for_each(|source| source.failure = None);
         let now = Instant::now();
         self.startup_ends = Some(now + self.settings.startup_wait);
         for number in 0..self.catalog.sources.len() {
@@ -32,16 +33,13 @@ impl Bridge {
                 self.fetch_all(number, now);
             }
         }
-        if is_first {
-            self.listen_for_signals();
-        }
     }
 
     /// Does nothing if that list is being fetched already.
     pub(super) fn fetch(&mut self, number: usize, list: List, now: Instant) {
         let source = &mut self.catalog.sources[number];
         if source.freshness[list as usize].begin(now) {
-            self.backends[source.lister].list(&mut self.shared, list);
+            self.backends[source.lister].list(&mut self.cx, list);
         }
     }
 
@@ -75,12 +73,14 @@ impl Bridge {
         }
     }
 
-    pub(super) fn on_list_announced(&mut self, backend: usize, list: List) {
+    pub(super) fn on_list_announced(&mut self, backend: BackendId, list: List) {
         let source = &mut self.catalog.sources[self.source_of[backend]];
         if source.lists().contains(&list) {
             let freshness = &mut source.freshness[list as usize];
             freshness.announce(Instant::now());
-            self.shared.alarm.set_if_any(freshness.due);
+            if let Some(at) = freshness.due {
+                self.cx.wake_at(at);
+            }
         }
     }
 
@@ -91,29 +91,37 @@ impl Bridge {
                 let freshness = &mut source.freshness[list as usize];
                 if self.backends[source.lister].is_asleep() {
                     freshness.due = None;
-                } else if !freshness.is_fetching() && self.shared.alarm.is_due(freshness.due, now) {
+                } else if !freshness.is_fetching() && self.cx.is_due(freshness.due) {
                     self.fetch(number, list, now);
                 }
             }
         }
     }
 
-    pub(super) fn on_listed(&mut self, backend: usize, list: List, listing: Result<Listing, Setback>) {
+    pub(super) fn on_listed(
+        &mut self,
+        backend: BackendId,
+        list: List,
+        listing: Result<Listing, ListFailure>,
+    ) {
         let number = self.source_of[backend];
         let source = &mut self.catalog.sources[number];
         match listing {
             Ok(listing) => self.take_listing(number, listing),
             // Another organization's headers may be let in.
-            Err(setback) if setback.key_refused && backend + 1 < source.backends.end => {
-                source.lister = backend + 1;
-                return self.backends[source.lister].list(&mut self.shared, list);
+            Err(setback)
+                if setback.is_key_refused
+                    && let Some(&next) = source.backends.iter().find(|&&id| id > backend) =>
+            {
+                source.lister = next;
+                return self.backends[source.lister].list(&mut self.cx, list);
             }
             Err(setback) => {
                 let lister = &self.backends[backend];
                 // A server behind a VPN joins by itself. A refused key is not tried again unasked, lest it be locked.
-                let retry = lister.is_http() && !setback.key_refused && !source.has_catalog;
+                let retry = lister.is_http() && !setback.is_key_refused && !source.has_catalog;
                 source.freshness[list as usize].fail(Instant::now(), retry);
-                source.lister = source.backends.start;
+                source.lister = source.backends[0];
                 if list == List::Tools {
                     let was_up = source.failure.replace(setback.text).is_none();
                     source.is_confirmed |= source.has_catalog && !lister.is_child();
@@ -124,7 +132,9 @@ impl Bridge {
             }
         }
         let source = &self.catalog.sources[number];
-        self.shared.alarm.set_if_any(source.freshness[list as usize].due);
+        if let Some(at) = source.freshness[list as usize].due {
+            self.cx.wake_at(at);
+        }
         if !source.is_fetching_any() {
             self.save_to_cache(number);
         }
@@ -145,19 +155,19 @@ impl Bridge {
         }
         let was_down = source.failure.take().is_some();
         (source.fetched, source.ttl, source.is_confirmed) = (Some(SystemTime::now()), ttl, true);
-        source.instructions.clone_from(&self.backends[lister].session.instructions);
+        source.instructions.clone_from(&self.backends[lister].session().instructions);
         // The other organizations on a route have not listed it, so they learn here how it is opened.
-        let opening = self.backends[lister].opening;
-        self.backends[source.backends.clone()]
-            .iter_mut()
-            .filter(|sibling| !sibling.is_ready())
-            .for_each(|sibling| sibling.opening = opening);
+        let (opening, capabilities) =
+            (self.backends[lister].opening(), self.backends[lister].session().capabilities.clone());
+        for &sibling in &source.backends {
+            self.backends[sibling].learn(opening, &capabilities);
+        }
         if changed || was_down {
             self.check_tool_list_soon();
         }
     }
 
-    pub(super) fn on_session_ended(&mut self, backend: usize) {
+    pub(super) fn on_session_ended(&mut self, backend: BackendId) {
         // The next child may be another version, with other tools.
         self.catalog.sources[self.source_of[backend]].is_confirmed &= !self.backends[backend].is_child();
         self.withdraw_questions(|question| question.is_asked_by(backend));

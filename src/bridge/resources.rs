@@ -9,8 +9,9 @@ use super::Bridge;
 use super::answers::{Aftercare, Forward};
 use super::dispatch::{Done, Halt, Request, Step, required};
 use super::waiting::Reason;
-use crate::backend::Call;
+use crate::backend::Request as Call;
 use crate::catalog::{Item, Source};
+use crate::ids::BackendId;
 use crate::protocol::List;
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::{INVALID_PARAMS, RESOURCE_NOT_FOUND, Reply};
@@ -77,7 +78,7 @@ impl Bridge {
 
     fn offers(&self, number: usize, list: List) -> bool {
         let source = &self.catalog.sources[number];
-        source.lists().contains(&list) && self.backends[source.lister].session.declares(list.capability())
+        source.lists().contains(&list) && self.backends[source.lister].session().declares(list.capability())
     }
 
     pub(super) fn forward_by_uri(&mut self, request: &Request, method: &'static str, params: Object) -> Step {
@@ -143,7 +144,7 @@ impl Bridge {
         }
     }
 
-    pub(super) fn note_links(&mut self, backend: usize, result: &str) {
+    pub(super) fn note_links(&mut self, backend: BackendId, result: &str) {
         const MOST_KEPT: usize = 10_000;
         const LONGEST_URI: usize = 2_048;
         let source = self.source_of[backend];

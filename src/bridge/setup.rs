@@ -1,23 +1,19 @@
 //! From settings to a bridge that has contacted nothing yet.
 
 use std::path::Path;
-use std::sync::mpsc;
 use std::time::SystemTime;
 
+use super::Bridge;
 use super::audit::Audit;
 use super::client::Client;
 use super::core_tools::CoreTools;
-use super::inbox::Inbox;
-use super::{Bridge, Event};
-use crate::backend::{Backend, Shared};
-use crate::catalog::cache::Cache;
+use crate::backend::{Backend, Backends};
 use crate::catalog::{Catalog, Role, Source};
 use crate::config::{Connection, Endpoint, Settings};
+use crate::context::Context;
+use crate::ids::IdVec;
 use crate::pattern;
 use crate::tenant::Tenants;
-
-/// Few, so that readers wait when the loop does, and a client that stops reading causes no growth.
-const QUEUED_EVENTS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -29,7 +25,7 @@ pub enum Mode {
 
 impl Bridge {
     pub fn new(mut settings: Settings, mode: Mode) -> Bridge {
-        let (post, events) = mpsc::sync_channel(QUEUED_EVENTS);
+        let now = std::time::Instant::now();
         let core = CoreTools::new(&settings, mode);
         let reserved = core.reserved_names();
         let idle = settings
@@ -44,19 +40,15 @@ impl Bridge {
             }),
         );
         let tenants = settings.tenancy.take().map(Tenants::new);
-        let (mut backends, mut source_of, mut sources) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut backends, mut source_of, mut sources) = (Backends::default(), IdVec::default(), Vec::new());
         let mut add = |name: &str, description, role: Role, connections: &[Connection]| {
-            let first = backends.len();
+            let mut ids = Vec::new();
             for connection in connections {
-                backends.push(Backend::new(
-                    backends.len(),
-                    name,
-                    connection.clone(),
-                    matches!(role, Role::Route(_)),
-                ));
+                let is_route = matches!(role, Role::Route(_));
+                ids.push(backends.add(|id| Backend::new(id, name, connection.clone(), is_route, now)));
                 source_of.push(sources.len());
             }
-            sources.push(Source::new(name, description, role, first..backends.len()));
+            sources.push(Source::new(name, description, role, ids));
         };
         // Routes come first, so that a route's number is its source's too.
         for (number, route) in tenants.iter().flat_map(|tenants| tenants.settings.routes.iter().enumerate()) {
@@ -73,11 +65,10 @@ impl Bridge {
             patterns.iter().map(move |pattern| (format!("toolsets.{name}"), pattern.clone()))
         });
         let patterns = in_toolsets.collect();
-        let to_loop = post.clone();
         Bridge {
-            shared: Shared::new(settings.fetch_concurrency, settings.max_message_bytes, move |delivery| {
-                let _ = to_loop.send(Event::Backend(delivery));
-            }),
+            cx: Context::new(now),
+            identity: Default::default(),
+            log_level: None,
             catalog: Catalog::new(
                 sources,
                 std::mem::take(&mut settings.policy),
@@ -85,7 +76,6 @@ impl Bridge {
                 reserved,
                 patterns,
             ),
-            cache: settings.cache_dir.clone().map(Cache::new),
             cache_loads: 0,
             audit: None,
             config_stamps: settings.files.iter().map(|file| stamp(file)).collect(),
@@ -99,10 +89,7 @@ impl Bridge {
             links: Default::default(),
             overflow: Default::default(),
             recorder: None,
-            is_interrupted: false,
             settings,
-            inbox: Inbox::new(events),
-            post,
             backends,
             source_of,
             core,

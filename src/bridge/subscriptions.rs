@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::Bridge;
 use super::client::Asker;
 use super::dispatch::{Done, Request, Step, required};
-use crate::backend::Call;
+use crate::backend::Request as Call;
+use crate::ids::{BackendId, RequestId};
 use crate::protocol::json::{self, Object};
 use crate::protocol::{List, envelope};
 
@@ -22,7 +23,7 @@ pub struct Subscriptions {
 
 #[derive(Clone, PartialEq)]
 struct Watch {
-    backend: usize,
+    backend: BackendId,
     /// As the backend knows it, and as the client does.
     uri: String,
     shown: String,
@@ -37,7 +38,7 @@ pub struct Listener {
     asker: Asker,
     filter: Filter,
     /// By ticket, the subscriptions that backends have yet to confirm. The acknowledgement waits for them.
-    unconfirmed: HashMap<u64, Watch>,
+    unconfirmed: HashMap<RequestId, Watch>,
 }
 
 impl Listener {
@@ -119,12 +120,12 @@ impl Bridge {
         }
     }
 
-    fn tell_backend(&mut self, method: &'static str, watch: &Watch) -> u64 {
+    fn tell_backend(&mut self, method: &'static str, watch: &Watch) -> RequestId {
         self.backends[watch.backend]
-            .call(&mut self.shared, Call::new(method, Object::new().with_string("uri", &watch.uri)))
+            .call(&mut self.cx, Call::new(method, Object::new().with_string("uri", &watch.uri)))
     }
 
-    pub(super) fn on_subscription_settled(&mut self, ticket: u64, is_granted: bool) {
+    pub(super) fn on_subscription_settled(&mut self, ticket: RequestId, is_granted: bool) {
         if let Some(listener) = self
             .subscriptions
             .listeners
@@ -170,7 +171,7 @@ impl Bridge {
         let is_awaited = self.parked.iter().any(|parked| parked.request.asker.method == list.method());
         if changed
             && !is_awaited
-            && (self.subscriptions.was_listed[list as usize] || self.shared.client.revision.is_modern())
+            && (self.subscriptions.was_listed[list as usize] || self.identity.revision.is_modern())
         {
             self.announce(list);
         }
@@ -178,7 +179,7 @@ impl Bridge {
 
     pub(super) fn announce(&mut self, list: List) {
         let method = list.changed_method();
-        if !self.shared.client.revision.is_modern() {
+        if !self.identity.revision.is_modern() {
             self.client.notify(&method, "{}");
         }
         for listener in self.subscriptions.listeners.iter().filter(|listener| listener.unconfirmed.is_empty())
@@ -189,7 +190,7 @@ impl Bridge {
         }
     }
 
-    pub(super) fn on_resource_updated(&mut self, backend: usize, params: Object) {
+    pub(super) fn on_resource_updated(&mut self, backend: BackendId, params: Object) {
         const UPDATED: &str = "notifications/resources/updated";
         let Some(uri) = params.string("uri") else { return };
         // The update may be of a part of what was subscribed to.

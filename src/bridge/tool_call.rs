@@ -7,7 +7,7 @@ use super::Bridge;
 use super::answers::{Aftercare, Forward, ToolNotes};
 use super::dispatch::{Done, Halt, Request, Step, required};
 use super::waiting::Reason;
-use crate::backend::Call;
+use crate::backend::Request as Call;
 use crate::catalog::{Lookup, Place, Target, policy};
 use crate::config::Org;
 use crate::protocol::json::{self, Object};
@@ -150,7 +150,7 @@ impl Bridge {
             .into());
         }
         let (tool, overrides) = (self.catalog.tool(place), self.catalog.overrides(place));
-        let mut backend = self.catalog.sources[place.source].backends.start;
+        let mut backend = self.catalog.sources[place.source].backends[0];
         let tenant =
             self.tenants.as_ref().zip(org).map(|(tenants, org)| (tenants, &tenants.settings.orgs[org]));
         let (fixed, mut token) = (policy::fixed_names(&overrides), None);
@@ -165,7 +165,7 @@ impl Bridge {
             policy::fixed(&overrides).for_each(|(name, raw)| arguments.set(name, raw));
             if let Some((tenants, org)) = tenant {
                 token = tenants.inject(org, &mut arguments, &parameters, &Tokens::new(&tenants.settings))?;
-                backend += org.connection;
+                backend = self.catalog.sources[place.source].backends[org.connection];
             }
             arguments.to_json().into()
         };

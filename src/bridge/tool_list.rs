@@ -51,8 +51,7 @@ impl Bridge {
     fn compose_list(&self, is_modern: bool) -> (String, bool) {
         let listed = self.listed_entries();
         let may_join = |source: &Source| {
-            !source.has_catalog
-                && !matches!(self.backends[source.lister].connection.endpoint, Endpoint::Broken(_))
+            !source.has_catalog && !matches!(self.backends[source.lister].endpoint(), Endpoint::Broken(_))
         };
         let needs_search = self.tool_list.has_listed_search
             || listed.len() < self.catalog.entries().len()
@@ -161,14 +160,13 @@ impl Bridge {
 
     pub(super) fn check_tool_list_soon(&mut self) {
         if self.tool_list.known.is_some() && self.tool_list.check_at.is_none() {
-            self.tool_list.check_at = Some(self.shared.alarm.set(Instant::now() + SETTLING_TIME));
+            self.tool_list.check_at = Some(self.cx.wake_at(Instant::now() + SETTLING_TIME));
         }
     }
 
     pub(super) fn announce_tools_if_changed(&mut self) {
         self.tool_list.check_at = None;
-        let list =
-            self.tool_list.hasher.hash_one(self.compose_list(self.shared.client.revision.is_modern()).0);
+        let list = self.tool_list.hasher.hash_one(self.compose_list(self.identity.revision.is_modern()).0);
         if self.tool_list.known.replace(list) != Some(list) {
             self.announce(List::Tools);
         }

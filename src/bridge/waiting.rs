@@ -85,12 +85,12 @@ impl Bridge {
         self.parked
             .iter_mut()
             .for_each(|parked| parked.wait.lists.retain(|&awaited| awaited != (source, list)));
-        self.release_parked(Instant::now());
+        self.release_parked();
     }
 
     /// Runs the requests whose wait is over, in the order they came.
-    pub(super) fn release_parked(&mut self, now: Instant) {
-        let (alarm, is_indexed) = (&mut self.shared.alarm, self.catalog.unindexed_tools() == 0);
+    pub(super) fn release_parked(&mut self) {
+        let (alarm, is_indexed) = (&mut self.cx, self.catalog.unindexed_tools() == 0);
         let is_over = |wait: &Wait| match wait.reason {
             Reason::Index => is_indexed,
             Reason::Cache => self.cache_loads == 0,
@@ -98,8 +98,8 @@ impl Bridge {
         };
         let ready: Vec<_> = self
             .parked
-            .extract_if(.., |Parked { wait, .. }| is_over(wait) || alarm.is_due(wait.until, now))
+            .extract_if(.., |Parked { wait, .. }| is_over(wait) || alarm.is_due(wait.until))
             .collect();
-        ready.into_iter().for_each(|parked| self.handle(parked.request));
+        ready.into_iter().for_each(|parked| self.run(parked.request));
     }
 }

@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
-use std::thread::JoinHandle;
+use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Item, Source, Tool};
+use super::{Item, Tool};
 use crate::log::{self, Level};
 use crate::{os, secrets};
 
@@ -47,18 +46,6 @@ pub struct Saved {
     pub items: [Vec<Box<str>>; 4],
 }
 
-enum Job {
-    Load(PathBuf, Box<dyn FnOnce(Option<Saved>) + Send>),
-    Save(PathBuf, About, Arc<[Tool]>, [Arc<[Item]>; 4]),
-}
-
-/// Files are read and written on a thread of their own: a home folder may be on a slow share, and
-/// the loop can index one catalog while the next is read.
-pub struct Cache {
-    dir: PathBuf,
-    worker: Option<(mpsc::Sender<Job>, JoinHandle<()>)>,
-}
-
 fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
@@ -70,59 +57,14 @@ pub fn file_name(slot: impl Hash, shape: impl Hash) -> String {
     format!("{:016x}-{:016x}.{EXTENSION}", hash(slot), hash((env!("CARGO_PKG_VERSION"), shape)))
 }
 
-impl Cache {
-    pub fn new(dir: PathBuf) -> Cache {
-        Cache { dir, worker: None }
-    }
-
-    /// Only the header, which is quick enough to read before `initialize` is answered.
-    pub fn peek(&self, file: &str) -> Option<About> {
-        Some(open(&self.dir.join(file))?.0.about)
-    }
-
-    /// Returns whether `done` will be called.
-    pub fn load(&mut self, file: &str, done: impl FnOnce(Option<Saved>) + Send + 'static) -> bool {
-        self.submit(Job::Load(self.dir.join(file), Box::new(done)))
-    }
-
-    pub fn save(&mut self, file: &str, about: About, source: &Source) {
-        self.submit(Job::Save(self.dir.join(file), about, source.tools.clone(), source.items.clone()));
-    }
-
-    fn submit(&mut self, job: Job) -> bool {
-        if self.worker.is_none() {
-            let ((jobs, queue), dir) = (mpsc::channel(), self.dir.clone());
-            let thread = std::thread::Builder::new().name("cache".into()).spawn(move || work(&dir, &queue));
-            self.worker = thread.ok().map(|thread| (jobs, thread));
-        }
-        self.worker.as_ref().is_some_and(|(jobs, _)| jobs.send(job).is_ok())
-    }
-
-    /// Waits for the writes that are owed.
-    pub fn finish(&mut self) {
-        if let Some((jobs, thread)) = self.worker.take() {
-            drop(jobs);
-            let _ = thread.join();
-        }
-    }
+pub fn peek(path: &Path) -> Option<About> {
+    Some(open(path)?.0.about)
 }
 
-fn work(dir: &Path, queue: &mpsc::Receiver<Job>) {
-    let mut is_tidy = false;
-    for job in queue {
-        match job {
-            Job::Load(path, done) => done(read(&path)),
-            Job::Save(path, about, tools, items) => {
-                if !std::mem::replace(&mut is_tidy, true) {
-                    prune(dir);
-                }
-                if let Err(error) =
-                    os::create_private_dir(dir).and_then(|()| write(&path, about, &tools, &items))
-                {
-                    log::write(Level::Debug, None, &format!("did not write {}: {error}", path.display()));
-                }
-            }
-        }
+pub fn save(dir: &Path, file: &str, about: About, tools: &[Tool], items: &[Arc<[Item]>; 4]) {
+    let path = dir.join(file);
+    if let Err(error) = os::create_private_dir(dir).and_then(|()| write(&path, about, tools, items)) {
+        log::write(Level::Debug, None, &format!("did not write {}: {error}", path.display()));
     }
 }
 
@@ -134,7 +76,7 @@ fn open(path: &Path) -> Option<(Header, impl Read + use<>)> {
     Some((serde_json::from_str(&line).ok().filter(|header: &Header| path.ends_with(&header.file))?, reader))
 }
 
-fn read(path: &Path) -> Option<Saved> {
+pub fn read(path: &Path) -> Option<Saved> {
     let (Header { checksum, counts, mut about, .. }, reader) = open(path)?;
     let body = io::read_to_string(reader).ok().filter(|body| hash((&about, counts, body)) == checksum)?;
     // Whichever clock is behind, a catalog is never taken for younger than its file.
@@ -168,7 +110,7 @@ fn write(path: &Path, about: About, tools: &[Tool], items: &[Arc<[Item]>; 4]) ->
 }
 
 /// Removes the bridge's own files that are old or superseded, and nothing else.
-fn prune(dir: &Path) {
+pub fn prune(dir: &Path) {
     let own = |entry: fs::DirEntry| {
         let name = entry.file_name().into_string().ok()?;
         let (slot, shape) = name.split_once(&format!(".{EXTENSION}"))?.0.split_once('-')?;

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::policy::{self, Access};
 use super::{Freshness, Tool};
 use crate::config::Policy;
+use crate::ids::BackendId;
 use crate::protocol::json::{self, Object};
 use crate::protocol::{List, headers};
 use crate::{pattern, text};
@@ -19,9 +19,9 @@ pub struct Source {
     pub description: Option<String>,
     pub role: Role,
     /// Its backends' numbers: one for a server, one for each set of headers on a route.
-    pub backends: Range<usize>,
+    pub backends: Vec<BackendId>,
     /// The backend that is asked for the lists.
-    pub lister: usize,
+    pub lister: BackendId,
     /// Sorted by name. Shared with the thread that writes the cache.
     pub tools: Arc<[Tool]>,
     /// By `List`, in the backend's order. The place of tools is empty.
@@ -61,12 +61,12 @@ pub struct Item {
 }
 
 impl Source {
-    pub fn new(name: &str, description: Option<String>, role: Role, backends: Range<usize>) -> Source {
+    pub fn new(name: &str, description: Option<String>, role: Role, backends: Vec<BackendId>) -> Source {
         Source {
             name: name.into(),
             description,
             role,
-            lister: backends.start,
+            lister: backends[0],
             backends,
             tools: Arc::default(),
             items: Default::default(),

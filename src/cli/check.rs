@@ -7,20 +7,22 @@ use super::output::{Output, row};
 use crate::bridge::snapshot::{Change, Folder};
 use crate::bridge::{Bridge, Status};
 use crate::log::{self, Level};
+use crate::runtime::Runtime;
 use crate::{secrets, text};
 
-pub fn check(bridge: &mut Bridge, against: Option<&Path>, output: &mut Output) -> Result<(), Failure> {
+pub fn check(runtime: &mut Runtime, against: Option<&Path>, output: &mut Output) -> Result<(), Failure> {
     let snapshot = against.map(Folder::open).transpose().map_err(Failure::Usage)?;
-    output.settle(bridge)?;
-    let changes = snapshot.map(|snapshot| bridge.drift(&snapshot)).transpose().map_err(Failure::Usage)?;
-    report(bridge, changes, output)
+    output.settle(runtime)?;
+    let changes =
+        snapshot.map(|snapshot| runtime.bridge().drift(&snapshot)).transpose().map_err(Failure::Usage)?;
+    report(runtime.bridge(), changes, output)
 }
 
-pub fn snapshot(bridge: &mut Bridge, folder: &Path, output: &mut Output) -> Result<(), Failure> {
-    bridge.record_into(folder, false).map_err(Failure::Usage)?;
-    output.settle(bridge)?;
-    bridge.finish_recording().map_err(Failure::Failed)?;
-    report(bridge, None, output)?;
+pub fn snapshot(runtime: &mut Runtime, folder: &Path, output: &mut Output) -> Result<(), Failure> {
+    runtime.bridge().record_into(folder, false).map_err(Failure::Usage)?;
+    output.settle(runtime)?;
+    runtime.bridge().finish_recording().map_err(Failure::Failed)?;
+    report(runtime.bridge(), None, output)?;
     if output.is_json {
         Ok(())
     } else {

@@ -15,6 +15,7 @@ use output::Output;
 
 use crate::bridge::{Bridge, Mode};
 use crate::log::{self, Level};
+use crate::runtime::Runtime;
 use crate::{config, os};
 
 const HELP: &str = include_str!("help.txt");
@@ -38,7 +39,7 @@ pub fn run() -> ExitCode {
     os::init();
     let (status, text) =
         match flags::parse(std::env::args_os().skip(1)).map_err(Failure::Usage).and_then(execute) {
-            Ok(()) => return ExitCode::SUCCESS,
+            Ok(()) => (0, String::new()),
             Err(Failure::Failed(text)) => (1, text),
             Err(Failure::Usage(text)) => (2, text),
             Err(Failure::Interrupted) => (130, "interrupted".into()),
@@ -46,6 +47,7 @@ pub fn run() -> ExitCode {
     if !text.is_empty() {
         output::complain(&text);
     }
+    crate::stderr::flush();
     ExitCode::from(status)
 }
 
@@ -72,7 +74,10 @@ fn execute(Flags { command, mut selection, json, record }: Flags) -> Result<(), 
         Command::Call { .. } => settings.max_result_chars = None,
         _ => {}
     }
-    let mut bridge = Bridge::new(settings, if command == Command::Serve { Mode::Serve } else { Mode::Shell });
+    let mode = if command == Command::Serve { Mode::Serve } else { Mode::Shell };
+    let mut runtime = Runtime::new(settings, |settings| Bridge::new(settings, mode))
+        .map_err(|error| Failure::Failed(format!("cannot start: {error}")))?;
+    let bridge = runtime.bridge();
     match command {
         Command::Status => {
             status::print(&bridge.status(), &mut output)?;
@@ -85,38 +90,39 @@ fn execute(Flags { command, mut selection, json, record }: Flags) -> Result<(), 
     if let Some(folder) = &record {
         bridge.record_into(folder, true).map_err(Failure::Usage)?;
     }
-    let outcome = drive(&mut bridge, command, record.is_some(), &mut output);
-    bridge.shut_down().map_err(Failure::Failed).and(outcome)
+    let outcome = drive(&mut runtime, command, record.is_some(), &mut output);
+    let recorded = runtime.bridge().finish_recording();
+    runtime.shut_down();
+    recorded.map_err(Failure::Failed).and(outcome)
 }
 
 fn drive(
-    bridge: &mut Bridge,
+    runtime: &mut Runtime,
     command: Command,
     is_recording: bool,
     output: &mut Output,
 ) -> Result<(), Failure> {
     match command {
-        Command::List { all } => tools::list(bridge, all, output),
-        Command::Search(arguments) => tools::search(bridge, &arguments, output),
-        Command::Describe(tool) => tools::describe(bridge, &tool, output),
+        Command::List { all } => tools::list(runtime, all, output),
+        Command::Search(arguments) => tools::search(runtime, &arguments, output),
+        Command::Describe(tool) => tools::describe(runtime, &tool, output),
         Command::Call { tool, arguments } => {
             let arguments = tools::read_arguments(arguments)?;
             // A recording holds every backend's tools, not only those of the one called.
             if is_recording {
-                output.settle(bridge)?;
+                output.settle(runtime)?;
             }
-            tools::call(bridge, &tool, &arguments, output)
+            tools::call(runtime, &tool, &arguments, output)
         }
-        Command::Check { against } => check::check(bridge, against.as_deref(), output),
-        Command::Snapshot(folder) => check::snapshot(bridge, &folder, output),
+        Command::Check { against } => check::check(runtime, against.as_deref(), output),
+        Command::Snapshot(folder) => check::snapshot(runtime, &folder, output),
         _ => {
             if std::io::stdin().is_terminal() {
                 output::complain(
                     "waiting for an MCP client's messages on stdin. Ctrl-C ends this; --help lists the commands.",
                 );
             }
-            os::enlarge_stdio_pipes();
-            bridge.serve().map_err(|error| Failure::Failed(format!("cannot start reading stdin: {error}")))
+            runtime.serve().map_err(|error| Failure::Failed(format!("cannot start reading stdin: {error}")))
         }
     }
 }

@@ -1,12 +1,12 @@
 //! What a person reads. Backends' text passes through here, so it cannot control the terminal.
 
 use std::io::{self, IsTerminal, Write};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Failure;
-use crate::bridge::Bridge;
-use crate::protocol::message::Message;
-use crate::{log, os, secrets, text};
+use crate::protocol::message::{self, Kind, Message};
+use crate::runtime::Runtime;
+use crate::{os, secrets, stderr, text};
 
 pub struct Output {
     pub is_json: bool,
@@ -20,6 +20,7 @@ impl Output {
 
     /// Prints lines of text, with any control character in them spelt out.
     pub fn text(&mut self, text: &str) -> Result<(), Failure> {
+        stderr::flush();
         let text = visible(text);
         let ending = if text.ends_with('\n') { "" } else { "\n" };
         match write!(io::stdout().lock(), "{text}{ending}") {
@@ -75,16 +76,58 @@ impl Output {
         self.text(&table)
     }
 
-    pub fn settle(&mut self, bridge: &mut Bridge) -> Result<(), Failure> {
-        let is_settled = bridge.settle(&mut |activity| self.show_progress(activity));
-        progress("");
-        is_settled.then_some(()).ok_or(Failure::Interrupted)
+    /// Waits until every backend has been listed or has failed.
+    pub fn settle(&mut self, runtime: &mut Runtime) -> Result<(), Failure> {
+        runtime.bridge().start();
+        runtime.carry_out();
+        self.wait(runtime, |runtime| match runtime.bridge().unsettled() {
+            Some(busy) => Err(format!("waiting for {}", text::list(busy, 3))),
+            None => Ok(()),
+        })
     }
 
-    pub fn request(&mut self, bridge: &mut Bridge, method: &str, params: &str) -> Result<Message, Failure> {
-        let reply = bridge.request(method, params, &mut |activity| self.show_progress(activity));
+    /// Makes one request as a client would, and returns its reply.
+    pub fn request(&mut self, runtime: &mut Runtime, method: &str, params: &str) -> Result<Message, Failure> {
+        runtime.send(message::request(1, method, &[params]));
+        let mut activity = String::from("waiting for the reply");
+        self.wait(runtime, |runtime| {
+            while let Some(message) = runtime.receive() {
+                if matches!(message.kind(), Kind::Result | Kind::Error) {
+                    return Ok(message);
+                } else if message.method() == "notifications/progress" {
+                    let progress = message.body();
+                    let amount: Vec<_> =
+                        ["progress", "total"].iter().filter_map(|key| progress.get(key)).collect();
+                    activity =
+                        format!("{} {}", amount.join("/"), progress.string("message").unwrap_or_default());
+                }
+            }
+            Err(activity.clone())
+        })
+    }
+
+    /// Runs the loop until `poll` gives a value. Until then it says what is going on.
+    fn wait<T>(
+        &self,
+        runtime: &mut Runtime,
+        mut poll: impl FnMut(&mut Runtime) -> Result<T, String>,
+    ) -> Result<T, Failure> {
+        const PROGRESS_EVERY: Duration = Duration::from_millis(200);
+        let mut show_at = Instant::now() + PROGRESS_EVERY;
+        let outcome = loop {
+            match poll(runtime) {
+                _ if runtime.is_interrupted() => break Err(Failure::Interrupted),
+                Ok(value) => break Ok(value),
+                Err(activity) if Instant::now() >= show_at => {
+                    show_at = Instant::now() + PROGRESS_EVERY;
+                    self.show_progress(&activity);
+                }
+                Err(_) => {}
+            }
+            runtime.turn(Some(show_at));
+        };
         progress("");
-        reply.ok_or(Failure::Interrupted)
+        outcome
     }
 
     fn show_progress(&self, activity: &str) {
@@ -96,11 +139,12 @@ impl Output {
 
 fn progress(line: &str) {
     if io::stderr().is_terminal() {
-        log::progress(line, width(line));
+        stderr::show_progress(line, width(line));
     }
 }
 
 pub fn complain(text: &str) {
+    stderr::flush();
     let _ = writeln!(io::stderr(), "mcp-multi-bridge: {}", visible(&secrets::mask(text)));
 }
 

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::Failure;
 use super::output::{Output, complain, row};
-use crate::bridge::Bridge;
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::{Kind, Message};
 use crate::protocol::result;
+use crate::runtime::Runtime;
 use crate::search;
 
 #[derive(Serialize)]
@@ -20,9 +20,10 @@ struct Cost {
     summary: String,
 }
 
-pub fn list(bridge: &mut Bridge, all: bool, output: &mut Output) -> Result<(), Failure> {
-    output.settle(bridge)?;
-    let (reply, reachable) = (output.request(bridge, "tools/list", "{}")?, bridge.reachable_definitions());
+pub fn list(runtime: &mut Runtime, all: bool, output: &mut Output) -> Result<(), Failure> {
+    output.settle(runtime)?;
+    let (reply, reachable) =
+        (output.request(runtime, "tools/list", "{}")?, runtime.bridge().reachable_definitions());
     let (listed, reachable): (_, Vec<&str>) = (reply.body(), reachable.iter().map(String::as_str).collect());
     let listed = listed.items("tools");
     let shown = if all { &reachable } else { &listed };
@@ -60,7 +61,7 @@ pub fn list(bridge: &mut Bridge, all: bool, output: &mut Output) -> Result<(), F
         ))?;
     }
     // The log has said why.
-    Failure::unless(!bridge.is_any_backend_down())
+    Failure::unless(!runtime.bridge().is_any_backend_down())
 }
 
 /// A rough figure: JSON takes about 3.5 ASCII characters to a token, and other scripts one.
@@ -69,7 +70,7 @@ fn tokens(raw: &str) -> usize {
 }
 
 fn call_tool(
-    bridge: &mut Bridge,
+    runtime: &mut Runtime,
     tool: &str,
     arguments: &str,
     output: &mut Output,
@@ -78,25 +79,25 @@ fn call_tool(
         .with_string("name", tool)
         .with("arguments", arguments)
         .with("_meta", r#"{"progressToken":1}"#);
-    output.request(bridge, "tools/call", &params.to_json())
+    output.request(runtime, "tools/call", &params.to_json())
 }
 
 /// The texts that a core tool answers with.
 fn ask_core_tool(
-    bridge: &mut Bridge,
+    runtime: &mut Runtime,
     tool: &str,
     arguments: &str,
     output: &mut Output,
 ) -> Result<Vec<String>, Failure> {
-    let reply = call_tool(bridge, tool, arguments, output)?;
+    let reply = call_tool(runtime, tool, arguments, output)?;
     let texts: Vec<String> =
         reply.body().items("content").into_iter().filter_map(result::block_text).map(String::from).collect();
     if reply.body().is_true("isError") { Err(Failure::Failed(texts.join("\n"))) } else { Ok(texts) }
 }
 
-pub fn search(bridge: &mut Bridge, arguments: &str, output: &mut Output) -> Result<(), Failure> {
-    output.settle(bridge)?;
-    let found = ask_core_tool(bridge, "search_tools", arguments, output)?.concat();
+pub fn search(runtime: &mut Runtime, arguments: &str, output: &mut Output) -> Result<(), Failure> {
+    output.settle(runtime)?;
+    let found = ask_core_tool(runtime, "search_tools", arguments, output)?.concat();
     if output.is_json {
         return output.text(&found);
     }
@@ -114,9 +115,9 @@ pub fn search(bridge: &mut Bridge, arguments: &str, output: &mut Output) -> Resu
     output.text(&lines.join("\n"))
 }
 
-pub fn describe(bridge: &mut Bridge, tool: &str, output: &mut Output) -> Result<(), Failure> {
+pub fn describe(runtime: &mut Runtime, tool: &str, output: &mut Output) -> Result<(), Failure> {
     let texts =
-        ask_core_tool(bridge, "describe_tool", &Object::new().with_string("name", tool).to_json(), output)?;
+        ask_core_tool(runtime, "describe_tool", &Object::new().with_string("name", tool).to_json(), output)?;
     match texts.split_first() {
         Some((definition, _)) if output.is_json => output.text(definition),
         Some((definition, instructions)) => {
@@ -144,8 +145,8 @@ pub fn read_arguments(given: Option<String>) -> Result<String, Failure> {
     }
 }
 
-pub fn call(bridge: &mut Bridge, tool: &str, arguments: &str, output: &mut Output) -> Result<(), Failure> {
-    let reply = call_tool(bridge, tool, arguments, output)?;
+pub fn call(runtime: &mut Runtime, tool: &str, arguments: &str, output: &mut Output) -> Result<(), Failure> {
+    let reply = call_tool(runtime, tool, arguments, output)?;
     let body = reply.body();
     match reply.kind() {
         Kind::Error if output.is_json => {

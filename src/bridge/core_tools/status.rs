@@ -119,15 +119,16 @@ impl Bridge {
     }
 
     fn backend_status(&self, source: &Source) -> BackendStatus {
-        let (backends, lister) = (&self.backends[source.backends.clone()], &self.backends[source.lister]);
-        let total = |count: fn(&Backend) -> u64| backends.iter().map(count).sum::<u64>();
+        let backends: Vec<_> = source.backends.iter().map(|&id| &self.backends[id]).collect();
+        let lister = &self.backends[source.lister];
+        let total = |count: fn(&Backend) -> u64| backends.iter().copied().map(count).sum::<u64>();
         let (calls, microseconds) = (
-            total(|backend| backend.health.calls),
-            total(|backend| backend.health.time_in_calls.as_micros() as u64),
+            total(|backend| backend.statistics().calls),
+            total(|backend| backend.statistics().time_in_calls.as_micros() as u64),
         );
         BackendStatus {
             name: source.name.clone(),
-            kind: match lister.connection.endpoint {
+            kind: match lister.endpoint() {
                 Endpoint::Process(_) => "process",
                 Endpoint::Http(_) if source.route().is_some() => "route",
                 Endpoint::Http(_) => "http",
@@ -136,14 +137,14 @@ impl Bridge {
                 Endpoint::Broken(_) => "invalid",
             },
             state: match source.has_catalog {
-                _ if source.failure.is_some() || lister.health.is_down => "down",
+                _ if source.failure.is_some() || lister.is_down() => "down",
                 false if source.is_loading() => "loading",
                 false => "not started",
                 true if lister.is_asleep() => "asleep",
                 true => "ready",
             },
             protocol: match lister
-                .opening
+                .opening()
                 .filter(|_| source.has_catalog && (lister.is_child() || lister.is_http()))
             {
                 Some(Opening::Handshake { revision, .. }) => Some(revision.name()),
@@ -152,14 +153,14 @@ impl Bridge {
             tools: source.reachable_count(),
             organizations: self.orgs_of(source).map(|org| org.key.clone()).collect(),
             list_ms: source.freshness[List::Tools as usize].took.map(|took| took.as_millis() as u64),
-            restarts: backends.iter().map(|backend| backend.health.starts.saturating_sub(1)).sum(),
+            restarts: backends.iter().map(|backend| backend.statistics().starts.saturating_sub(1)).sum(),
             calls,
-            errors: total(|backend| backend.health.errors),
+            errors: total(|backend| backend.statistics().errors),
             latency_ms: microseconds.checked_div(calls).map(|mean| mean as f64 / 1e3),
             last_error: source
                 .failure
                 .clone()
-                .or_else(|| backends.iter().find_map(|backend| backend.health.last_error.clone())),
+                .or_else(|| backends.iter().find_map(|backend| backend.last_error().map(String::from))),
         }
     }
 }

@@ -12,9 +12,10 @@ pub use drift::Change;
 pub use folder::Folder;
 
 use super::Bridge;
-use crate::backend::Call;
+use crate::backend::Request as Call;
 use crate::catalog::policy::Access;
 use crate::catalog::{Role, Source};
+use crate::ids::BackendId;
 use crate::log::{self, Level};
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::Reply;
@@ -64,7 +65,7 @@ impl Bridge {
         Ok(())
     }
 
-    pub(super) fn record_call(&mut self, backend: usize, call: &Call, reply: &Reply) {
+    pub(super) fn record_call(&mut self, backend: BackendId, call: &Call, reply: &Reply) {
         let Some(recorder) = &mut self.recorder else { return };
         let params = Object::parse(&call.params).unwrap_or_default();
         let mut arguments = params.object("arguments").unwrap_or_default();
@@ -84,7 +85,7 @@ impl Bridge {
         );
         recorder.calls[source].push(recorded);
         recorder.unwritten.insert(source);
-        recorder.write_at.get_or_insert_with(|| self.shared.alarm.set(Instant::now() + recorder.pause));
+        recorder.write_at.get_or_insert_with(|| self.cx.wake_at(Instant::now() + recorder.pause));
     }
 
     /// Written as it goes, so that a killed bridge loses little.

@@ -43,7 +43,7 @@ fn a_backend_is_opened_in_the_clients_version_with_what_it_can_carry() {
             lacks(&client.initialize(version, capabilities)["capabilities"], &["tasks", "extensions"]);
         }
         client.ok("m__act", json!({}));
-        assert_eq!(client.health("m")["protocol"], version);
+        assert_eq!(client.health("m")["protocol"], version.min(OLDER[0]), "a child gets `initialize` first");
         has(mock.journal(), &["\"roots\""]);
         lacks(mock.journal(), &["\"tasks\"", "com.example/x", "\"sampling\""]);
     }
@@ -67,7 +67,7 @@ fn a_refused_version_steps_down_and_later_headers_carry_the_agreed_one() {
 }
 
 #[test]
-fn a_child_that_the_probe_kills_or_silences_is_started_again_and_remembered() {
+fn an_older_child_is_never_sent_the_discovery_that_would_kill_or_silence_it() {
     let world = World::new();
     let child = |name, step| world.child(name, json!({"on": {"server/discover": [step]}}));
     let (killed, silenced) =
@@ -79,7 +79,7 @@ fn a_child_that_the_probe_kills_or_silences_is_started_again_and_remembered() {
         client.ok("silenced__act", json!({}));
         assert!(client.finish().success());
     }
-    assert_eq!([&killed, &silenced].map(|mock| mock.received("server/discover").len()), [1, 1]);
+    assert_eq!([&killed, &silenced].map(|mock| mock.received("server/discover").len()), [0, 0]);
 }
 
 #[test]

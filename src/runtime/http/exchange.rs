@@ -1,0 +1,176 @@
+//! One HTTP request, from the user's headers to a 2xx response.
+//!
+//! A request is sent again only on proof that it did not run: a 401, a redirect, or a failed write.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use ureq::http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, header};
+use ureq::{Body, Error, Timeout};
+
+use super::origin::Origin;
+use super::url::Url;
+use super::wire::Lease;
+use super::{Task, errors};
+use crate::link::{Failure, Reach};
+
+const MOST_REDIRECTS: usize = 5;
+const MOST_UNWANTED_BYTES: u64 = 64 * 1024;
+const ERROR_BODY_TIME: Duration = Duration::from_secs(2);
+
+pub struct Exchange<'a> {
+    pub task: &'a Task,
+    pub url: &'a Url,
+    origin: &'a Origin,
+    lease: Lease,
+}
+
+/// What to send.
+pub struct Ask<'a> {
+    pub method: Method,
+    pub url: &'a Url,
+    pub headers: &'a [(String, String)],
+    pub body: Option<&'a str>,
+    /// For the request and its response, if no deadline of the loop watches over it.
+    pub time: Option<Duration>,
+}
+
+impl<'a> Exchange<'a> {
+    pub fn new(task: &'a Task, origin: &'a Arc<Origin>, url: &'a Url) -> Self {
+        let lease = task.link.pool.lease(origin);
+        task.flight.attach(&lease);
+        Exchange { task, url, origin, lease }
+    }
+
+    pub fn limit(&self) -> usize {
+        self.task.link.pool.max_message_bytes()
+    }
+
+    pub fn lift_deadline(&self) {
+        self.lease.allow(None);
+    }
+
+    /// Requests that queued behind an attempt to connect share its fate, instead of each waiting as long.
+    pub fn refuse_if_unreachable(&self) -> Result<(), Failure> {
+        match self.origin.timed_out_since(self.task.queued) {
+            true => Err(self.failure(Reach::NotSent, &Error::Timeout(Timeout::Connect))),
+            false => Ok(()),
+        }
+    }
+
+    pub fn request(&self, ask: &Ask) -> Result<Response<Body>, Failure> {
+        let not_sent = |cause: String| Failure::new(Reach::NotSent, &cause);
+        let link = &self.task.link;
+        self.origin.proxy.clone().map_err(not_sent)?;
+        let mut printed = link.headers.printed(None).map_err(not_sent)?;
+        let (mut url, mut redirects, mut renewed, mut redialed) = (Cow::Borrowed(ask.url), 0, false, false);
+        loop {
+            let headers = link.headers.map(printed.as_deref(), ask.headers).map_err(not_sent)?;
+            self.lease.allow(ask.time);
+            let response = match self.lease.run(build(ask, &url, headers), ask.body) {
+                Ok(response) if response.status().is_success() => return Ok(response),
+                Ok(response) => response,
+                Err(error) if self.lease.was_sent() => return Err(self.failure(Reach::Unknown, &error)),
+                Err(_) if self.lease.was_reused() && !redialed => {
+                    redialed = true;
+                    continue;
+                }
+                Err(error) => return Err(self.failure(Reach::NotSent, &error)),
+            };
+            let status = response.status();
+            let location = header_text(&response, "location").and_then(|location| url.join(location));
+            let body = self.error_body(response);
+            let text = match location.filter(|_| status.is_redirection()) {
+                None if status == StatusCode::UNAUTHORIZED && printed.is_some() && !renewed => {
+                    printed = link.headers.printed(printed.as_ref()).map_err(not_sent)?;
+                    renewed = true;
+                    continue;
+                }
+                None => errors::describe_status(status, &url, &body),
+                Some(target) => match refuse_redirect(ask, status, &target, redirects) {
+                    Some(why) => format!(
+                        "{} redirects (HTTP {}) to {}, {why}",
+                        url.public(),
+                        status.as_u16(),
+                        target.public()
+                    ),
+                    None => {
+                        (url, redirects) = (Cow::Owned(target), redirects + 1);
+                        continue;
+                    }
+                },
+            };
+            return Err(Failure::new(Reach::Status { status: status.as_u16(), body }, &text));
+        }
+    }
+
+    fn error_body(&self, response: Response<Body>) -> String {
+        let mut body = Vec::new();
+        self.lease.allow(Some(ERROR_BODY_TIME));
+        // The status is the news, with or without the rest.
+        let _ = response.into_body().into_reader().take(MOST_UNWANTED_BYTES).read_to_end(&mut body);
+        String::from_utf8_lossy(&body).into_owned()
+    }
+
+    /// Reads a body to its end, which keeps the connection. A server that tends to leave its streams open
+    /// is given almost no time.
+    pub fn drain(&self, body: impl Read) {
+        let lingerers = &self.task.link.lingerers;
+        let count = lingerers.load(Relaxed);
+        self.lease.allow(Some(Duration::from_millis(if count < 2 { 50 } else { 1 })));
+        let ended = io::copy(&mut body.take(MOST_UNWANTED_BYTES), &mut io::sink()).is_ok();
+        lingerers.store(if ended { 0 } else { count.saturating_add(1) }, Relaxed);
+    }
+
+    /// For an error while reading a body.
+    pub fn broken(&self, error: io::Error) -> Failure {
+        self.failure(Reach::Unknown, &error.into())
+    }
+
+    fn failure(&self, reach: Reach, error: &Error) -> Failure {
+        Failure::new(reach, &errors::describe(error, self.origin))
+    }
+}
+
+impl Drop for Exchange<'_> {
+    fn drop(&mut self) {
+        if let Some(lease) = self.task.flight.detach().filter(|_| !std::thread::panicking()) {
+            self.task.link.pool.give_back(lease);
+        }
+    }
+}
+
+fn build(ask: &Ask, url: &Url, mut headers: HeaderMap) -> Request<()> {
+    let accept =
+        if ask.method == Method::GET { "text/event-stream" } else { "application/json, text/event-stream" };
+    headers.insert(header::ACCEPT, HeaderValue::from_static(accept));
+    if ask.body.is_some() {
+        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    }
+    let mut request = Request::new(());
+    *request.method_mut() = ask.method.clone();
+    *request.uri_mut() = url.uri().clone();
+    *request.headers_mut() = headers;
+    request
+}
+
+fn refuse_redirect(ask: &Ask, status: StatusCode, target: &Url, redirects: usize) -> Option<&'static str> {
+    if target.origin() != ask.url.origin() {
+        Some("which is another origin and is not given the headers; if it is right, put it in the config")
+    } else if ask.method != Method::GET && !matches!(status.as_u16(), 307 | 308) {
+        Some("in a way that would drop the message; if that URL is right, put it in the config")
+    } else {
+        (redirects >= MOST_REDIRECTS).then_some("again and again; check the URL")
+    }
+}
+
+pub fn header_text<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
+    str::from_utf8(response.headers().get(name)?.as_bytes()).ok()
+}
+
+pub fn is_event_stream(response: &Response<Body>) -> bool {
+    response.body().mime_type().is_some_and(|kind| kind.trim().eq_ignore_ascii_case("text/event-stream"))
+}

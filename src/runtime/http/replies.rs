@@ -1,0 +1,172 @@
+//! Posts one message and finds its reply, in a JSON body or on an event stream.
+
+use std::io::Read;
+use std::time::Duration;
+
+use ureq::Body;
+use ureq::http::{Method, Response};
+
+use super::exchange::{Ask, Exchange, header_text, is_event_stream};
+use super::headers::Pairs;
+use super::sse::{Bookmark, read_events};
+use super::{Destination, streams};
+use crate::ids::RequestId;
+use crate::link::{Failure, Lane, Outgoing, Reach, Report};
+use crate::protocol::message::{Kind, Message};
+use crate::runtime::incoming;
+use crate::runtime::lines::Ends;
+use crate::text;
+use crate::threads::lock;
+
+const SESSION: &str = "mcp-session-id";
+const CONTROL_TIME: Duration = Duration::from_secs(10);
+/// In a row, without a new event.
+const MOST_RESUMPTIONS: usize = 3;
+
+pub fn send(exchange: &Exchange, outgoing: &Outgoing) -> Result<Option<Report>, Failure> {
+    exchange.refuse_if_unreachable()?;
+    let endpoint = match &*lock(&exchange.task.link.destination) {
+        Destination::Endpoint(url) => Some(url.clone()),
+        _ => None,
+    };
+    let is_control = outgoing.lane == Lane::Control;
+    let response = exchange.request(&Ask {
+        method: Method::POST,
+        url: endpoint.as_ref().unwrap_or(exchange.url),
+        headers: &outgoing.headers,
+        body: Some(&outgoing.text),
+        time: is_control.then_some(CONTROL_TIME),
+    })?;
+    let Some(request) = outgoing.request.filter(|_| !is_control && endpoint.is_none()) else {
+        exchange.drain(response.into_body().into_reader());
+        return Ok(outgoing.request.filter(|_| is_control).map(Report::Delivered));
+    };
+    let had_session = outgoing.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case(SESSION));
+    let session =
+        header_text(&response, SESSION).filter(|id| !had_session && !id.is_empty()).map(String::from);
+    if let Some(id) = session.clone() {
+        exchange.task.report(Report::Session { request, id });
+    }
+    let search = Search { exchange, request, outcome: None, noise: None };
+    if !is_event_stream(&response) {
+        return search.read_json(response).map(Some);
+    }
+    let resume_with = outgoing
+        .resumable
+        .then(|| outgoing.headers.iter().cloned().chain(session.map(|id| (SESSION.into(), id))).collect());
+    search.read_stream(response, resume_with).map(|()| None)
+}
+
+pub fn end_session(exchange: &Exchange, headers: &Pairs) -> Result<(), Failure> {
+    let ask =
+        Ask { method: Method::DELETE, url: exchange.url, headers, body: None, time: Some(CONTROL_TIME) };
+    exchange.drain(exchange.request(&ask)?.into_body().into_reader());
+    Ok(())
+}
+
+/// The search for the reply to one request.
+struct Search<'a> {
+    exchange: &'a Exchange<'a>,
+    request: RequestId,
+    outcome: Option<Result<Report, Failure>>,
+    /// The last thing that was no message, which explains a reply that never comes.
+    noise: Option<Failure>,
+}
+
+impl Search<'_> {
+    fn read_json(mut self, response: Response<Body>) -> Result<Report, Failure> {
+        let (status, limit) = (response.status().as_u16(), self.exchange.limit());
+        let length = usize::try_from(response.body().content_length().unwrap_or(0)).unwrap_or(usize::MAX);
+        let mut bytes = Vec::new();
+        if length <= limit {
+            bytes.reserve_exact(length);
+            let mut body = response.into_body().into_reader().take((limit as u64).saturating_add(1));
+            body.read_to_end(&mut bytes).map_err(|error| self.exchange.broken(error))?;
+        }
+        if length.max(bytes.len()) > limit {
+            self.take(Err(Ends::of(b"")));
+        } else if !bytes.trim_ascii().is_empty() {
+            self.take(Ok(bytes));
+        }
+        let missing =
+            || unknown(&format!("it answered HTTP {status} without a reply; check the URL and `type`"));
+        self.outcome.unwrap_or_else(|| Err(self.noise.unwrap_or_else(missing)))
+    }
+
+    fn read_stream(mut self, response: Response<Body>, resume_with: Option<Pairs>) -> Result<(), Failure> {
+        let (exchange, task) = (self.exchange, self.exchange.task);
+        let (mut bookmark, mut fruitless, mut opened) = (Bookmark::default(), 0, Ok(response));
+        loop {
+            let before = bookmark.last_id.clone();
+            let cause = match opened {
+                Ok(response) => {
+                    let mut body = response.into_body().into_reader();
+                    let read = read_events(&mut body, exchange.limit(), &mut bookmark, |event| {
+                        if event.name.is_empty() {
+                            self.take(event.data);
+                        }
+                        self.outcome.is_none()
+                    });
+                    if let Some(outcome) = self.outcome.take() {
+                        task.finish(Ok(Some(outcome?)));
+                        exchange.drain(body);
+                        return Ok(());
+                    }
+                    let ended = || unknown("its reply stream ended before the reply; see the server's log");
+                    read.map_or_else(
+                        |error| exchange.broken(error),
+                        |()| self.noise.take().unwrap_or_else(ended),
+                    )
+                }
+                // Whatever the GET met, the request itself has arrived.
+                Err(Failure { reach, text }) => {
+                    let cause =
+                        unknown(&format!("its reply stream broke and could not be picked up: {text}"));
+                    if matches!(reach, Reach::Status { status: ..500, .. }) {
+                        return Err(cause);
+                    }
+                    cause
+                }
+            };
+            fruitless = if bookmark.last_id == before { fruitless + 1 } else { 0 };
+            let can_resume = bookmark.last_id.is_some() && fruitless < MOST_RESUMPTIONS;
+            let Some(headers) = resume_with.as_ref().filter(|_| can_resume) else { return Err(cause) };
+            if !task.flight.pause(streams::retry_time(&bookmark)) {
+                return Err(cause);
+            }
+            opened = streams::open(exchange, headers, &bookmark, None);
+        }
+    }
+
+    fn take(&mut self, frame: Result<Vec<u8>, Ends>) {
+        let is_too_long = frame.is_err();
+        for message in incoming::parse(frame, self.exchange.limit()) {
+            match message {
+                Ok(message) if matches!(message.kind(), Kind::Request | Kind::Notification) => {
+                    self.exchange.task.report(Report::Message { message, during: Some(self.request) });
+                }
+                Ok(message) if message.answers() == Some(self.request.0) => {
+                    self.outcome = Some(Ok(Report::Message { message, during: Some(self.request) }));
+                }
+                Ok(message) => _ = self.outcome.get_or_insert_with(|| Err(misdirected(&message))),
+                Err(fault) if is_too_long || fault.request.is_some() => {
+                    _ = self.outcome.get_or_insert(Err(fault.failure()))
+                }
+                Err(fault) => self.noise = Some(fault.failure()),
+            }
+        }
+    }
+}
+
+fn unknown(text: &str) -> Failure {
+    Failure::new(Reach::Unknown, text)
+}
+
+/// A reply with another id is never passed on, since it might be taken for another call's.
+fn misdirected(message: &Message) -> Failure {
+    let said = message.body().string("message").filter(|_| message.kind() == Kind::Error).map(|said| {
+        format!(", with the error \"{}\"", text::shorten(&incoming::whole(said.as_bytes()), 300))
+    });
+    let id = text::shorten(message.id(), 40);
+    unknown(&format!("it answered under another id ({id}){}; see the server's log", said.unwrap_or_default()))
+}

@@ -1,0 +1,143 @@
+//! The GET streams on which a server speaks unasked.
+
+use std::mem;
+use std::time::{Duration, Instant};
+
+use ureq::Body;
+use ureq::http::{Method, Response};
+
+use super::Destination;
+use super::exchange::{Ask, Exchange, is_event_stream};
+use super::sse::{Bookmark, read_events};
+use crate::link::{Failure, Reach};
+use crate::runtime::incoming;
+use crate::runtime::lines::Ends;
+use crate::threads::lock;
+
+/// No deadline of the loop runs yet for the requests that wait for the `endpoint` event.
+const ENDPOINT_TIME: Duration = Duration::from_secs(9);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
+const NO_STREAM: &str = "it answered with something other than an event stream; check the URL and `type`";
+
+pub fn open(
+    exchange: &Exchange,
+    headers: &[(String, String)],
+    bookmark: &Bookmark,
+    time: Option<Duration>,
+) -> Result<Response<Body>, Failure> {
+    let last_id = bookmark.last_id.clone().map(|id| ("Last-Event-ID".into(), id));
+    let headers: Vec<_> = headers.iter().cloned().chain(last_id).collect();
+    let response = exchange.request(&Ask {
+        method: Method::GET,
+        url: exchange.url,
+        headers: &headers,
+        body: None,
+        time,
+    })?;
+    match is_event_stream(&response) {
+        true => Ok(response),
+        false => Err(Failure::new(
+            Reach::Status { status: response.status().as_u16(), body: String::new() },
+            NO_STREAM,
+        )),
+    }
+}
+
+/// What the server asked for, but never so little that reconnecting becomes a busy loop.
+pub fn retry_time(bookmark: &Bookmark) -> Duration {
+    bookmark
+        .retry
+        .unwrap_or(Duration::from_secs(1))
+        .clamp(Duration::from_millis(50), Duration::from_secs(3600))
+}
+
+/// Streamable HTTP before 2026-07-28. Ends when it is stopped, or when the server offers no such stream.
+pub fn listen(exchange: &Exchange, headers: &[(String, String)]) -> Result<(), Failure> {
+    let (mut bookmark, mut backoff) = (Bookmark::default(), Duration::ZERO);
+    loop {
+        let (opened, mut heard) = (Instant::now(), false);
+        match open(exchange, headers, &bookmark, None) {
+            // However it ends, it is opened again.
+            Ok(response) => drop(read_events(
+                response.into_body().into_reader(),
+                exchange.limit(),
+                &mut bookmark,
+                |event| {
+                    heard = true;
+                    if event.name.is_empty() {
+                        pass_on(exchange, event.data);
+                    }
+                    true
+                },
+            )),
+            Err(failure) => match failure.reach {
+                // 409: the server has not yet noticed that the last stream is gone.
+                Reach::NotSent
+                | Reach::Unknown
+                | Reach::Status { status: 408 | 409 | 429 | 500 | 502.., .. } => {}
+                // It may only have forgotten that event.
+                _ if bookmark.last_id.take().is_some() => {}
+                _ => return Err(failure),
+            },
+        }
+        let was_sound = heard || opened.elapsed() > LONGEST_BACKOFF / 2;
+        backoff = retry_time(&bookmark).max(if was_sound {
+            Duration::ZERO
+        } else {
+            LONGEST_BACKOFF.min(backoff * 2)
+        });
+        if !exchange.task.flight.pause(backoff) {
+            return Ok(());
+        }
+    }
+}
+
+/// HTTP+SSE (2024-11-05). The session lasts as long as this stream, whose end is returned.
+pub fn follow_main(exchange: &Exchange) -> Failure {
+    let mut bookmark = Bookmark::default();
+    let body = match open(exchange, &[], &bookmark, Some(ENDPOINT_TIME)) {
+        Ok(response) => response.into_body().into_reader(),
+        Err(failure @ Failure { reach: Reach::Status { .. }, .. }) => return failure,
+        Err(failure) => return Failure { reach: Reach::NotSent, ..failure },
+    };
+    let (mut is_open, mut refusal) = (false, None);
+    let read = read_events(body, exchange.limit(), &mut bookmark, |event| {
+        match (event.name.as_str(), event.data) {
+            ("", data) => pass_on(exchange, data),
+            ("endpoint", Ok(reference)) => {
+                refusal = accept_endpoint(exchange, &String::from_utf8_lossy(&reference)).err();
+                is_open |= refusal.is_none();
+            }
+            _ => {}
+        }
+        refusal.is_none()
+    });
+    let text = refusal.unwrap_or_else(|| match read {
+        _ if !is_open => "its event stream named no endpoint to post to; check the URL and `type`".into(),
+        Ok(()) => "it closed its event stream".into(),
+        Err(error) => exchange.broken(error).text,
+    });
+    Failure::new(if is_open { Reach::Unknown } else { Reach::NotSent }, &text)
+}
+
+fn accept_endpoint(exchange: &Exchange, reference: &str) -> Result<(), String> {
+    let endpoint = exchange.url.join(reference).ok_or("the endpoint that it names is not a URL")?;
+    if endpoint.origin() != exchange.url.origin() {
+        let remedy = "use that origin in the config, or have the server name a path";
+        return Err(format!("it names an endpoint of another origin, {}; {remedy}", endpoint.origin()));
+    }
+    exchange.lift_deadline();
+    let link = &exchange.task.link;
+    let mut destination = lock(&link.destination);
+    if let Destination::Awaited(waiting) = mem::replace(&mut *destination, Destination::Endpoint(endpoint)) {
+        waiting.into_iter().for_each(|task| link.pool.submit(task));
+    }
+    Ok(())
+}
+
+fn pass_on(exchange: &Exchange, frame: Result<Vec<u8>, Ends>) {
+    let task = exchange.task;
+    for report in incoming::reports(&task.link.name, frame, exchange.limit()) {
+        task.report(report);
+    }
+}

@@ -1,0 +1,22 @@
+//! The only clock, pipes, sockets and threads: waits for input, hands it to the core as events, and carries
+//! out the core's actions.
+
+mod child;
+mod children;
+mod commands;
+mod disk;
+mod event_loop;
+mod http;
+mod incoming;
+mod lines;
+mod links;
+mod local;
+mod lookup;
+mod pipe;
+mod process;
+mod stdio;
+#[cfg(test)]
+mod tests;
+mod worker;
+
+pub use event_loop::Runtime;
