@@ -51,8 +51,7 @@ fn installed(file: &str, install: impl FnOnce(&Path)) -> PathBuf {
 }
 
 pub fn find(program: &str) -> Option<PathBuf> {
-    let folders = env::split_paths(&env::var_os("PATH")?).chain(["/usr/sbin".into()]).collect::<Vec<_>>();
-    folders.into_iter().map(|folder| folder.join(program)).find(|path| path.is_file())
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(|path| path.is_file())
 }
 
 /// Runs a command that must succeed, and returns its output.
@@ -62,6 +61,6 @@ pub fn output(command: &mut Command) -> String {
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
-pub fn run(command: &mut Command) {
+fn run(command: &mut Command) {
     output(command);
 }

@@ -26,7 +26,6 @@ struct Request<'a> {
 #[serde(default, rename_all = "camelCase")]
 struct Params<'a> {
     protocol_version: &'a str,
-    uri: &'a str,
     arguments: Arguments<'a>,
 }
 
@@ -41,8 +40,6 @@ struct Arguments<'a> {
     /// Echoed in a second block, for the bridge to mask.
     token: Option<&'a str>,
     sleep_ms: u64,
-    /// Makes a child gain a tool and announce it.
-    grow: bool,
 }
 
 fn encoded(style: &str, bytes: usize) -> Arc<str> {
@@ -51,9 +48,9 @@ fn encoded(style: &str, bytes: usize) -> Arc<str> {
     Arc::clone(TEXTS.lock().unwrap().entry((style.into(), bytes)).or_insert_with(encode))
 }
 
-/// The reply as one line. Resource number N holds N kilobytes.
-fn answer(request: &Request, tools: &str, resources: usize) -> Option<String> {
-    let (id, Params { protocol_version, uri, arguments }) = (request.id.as_ref()?, &request.params);
+/// The reply as one line.
+fn answer(request: &Request, tools: &str) -> Option<String> {
+    let (id, Params { protocol_version, arguments }) = (request.id.as_ref()?, &request.params);
     let reply = |parts: &[&str]| {
         Some(
             [&[r#"{"jsonrpc":"2.0","id":"#, &id.to_string(), r#","result":"#], parts, &["}\n"]]
@@ -63,10 +60,7 @@ fn answer(request: &Request, tools: &str, resources: usize) -> Option<String> {
     };
     match request.method {
         "initialize" => {
-            let mut capabilities = json!({"tools": {"listChanged": true}});
-            if resources > 0 {
-                capabilities["resources"] = json!({});
-            }
+            let capabilities = json!({"tools": {"listChanged": true}});
             let info = json!({"name": "mock", "version": "1"});
             let result = json!({"protocolVersion": protocol_version, "capabilities": capabilities, "serverInfo": info});
             reply(&[&result.to_string()])
@@ -81,16 +75,6 @@ fn answer(request: &Request, tools: &str, resources: usize) -> Option<String> {
             let echo = arguments.token.map(|token| format!(r#",{{"type":"text","text":"signed {token}"}}"#));
             reply(&[r#"{"content":[{"type":"text","text":"#, &text, "}", &echo.unwrap_or_default(), "]}"])
         }
-        "resources/list" => {
-            let entry =
-                |n| format!(r#"{{"uri":"report:///{n}","name":"Report {n}","mimeType":"text/plain"}}"#);
-            reply(&[r#"{"resources":["#, &(1..=resources).map(entry).collect::<Vec<_>>().join(","), "]}"])
-        }
-        "resources/templates/list" => reply(&[r#"{"resourceTemplates":[]}"#]),
-        "resources/read" => {
-            let text = encoded("log", uri.rsplit('/').next()?.parse::<usize>().ok()? * 1000);
-            reply(&[r#"{"contents":[{"uri":""#, uri, r#"","text":"#, &text, "}]}"])
-        }
         "ping" => reply(&["{}"]),
         _ => Some(format!(
             "{}\n",
@@ -100,24 +84,20 @@ fn answer(request: &Request, tools: &str, resources: usize) -> Option<String> {
 }
 
 /// Serves on stdin and stdout.
-pub fn child(backend: usize, tool_count: usize, start_ms: usize, resources: usize) {
+pub fn child(backend: usize, tool_count: usize, start_ms: usize) {
     thread::sleep(Duration::from_millis(start_ms as u64));
-    let mut tools = tools::list(backend, tool_count, false);
+    let tools = tools::list(backend, tool_count, false);
     let send = |line: &str| drop(stdout().lock().write_all(line.as_bytes()));
     let mut line = String::new();
     while stdin().read_line(&mut line).is_ok_and(|length| length > 0) {
         let request: Request = serde_json::from_str(&line).expect("a request");
-        match (answer(&request, &tools, resources), request.params.arguments.sleep_ms) {
+        match (answer(&request, &tools), request.params.arguments.sleep_ms) {
             (None, _) => {}
             (Some(reply), 0) => send(&reply),
             (Some(reply), sleep_ms) => drop(thread::spawn(move || {
                 thread::sleep(Duration::from_millis(sleep_ms));
                 send(&reply);
             })),
-        }
-        if request.params.arguments.grow {
-            tools.insert_str(1, r#"{"name":"greet_newcomer","inputSchema":{"type":"object"}},"#);
-            send("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/tools/list_changed\"}\n");
         }
         line.clear();
     }
@@ -132,7 +112,7 @@ pub struct Gateway {
 #[derive(Default)]
 pub struct Counts {
     pub lists: AtomicUsize,
-    pub most_at_once: AtomicUsize,
+    pub peak_at_once: AtomicUsize,
     at_once: AtomicUsize,
 }
 
@@ -145,9 +125,9 @@ impl Gateway {
                 return response.status(405);
             };
             let backend: usize = http.path.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap();
-            seen.most_at_once.fetch_max(seen.at_once.fetch_add(1, SeqCst) + 1, SeqCst);
+            seen.peak_at_once.fetch_max(seen.at_once.fetch_add(1, SeqCst) + 1, SeqCst);
             thread::sleep(Duration::from_millis(delay_ms + request.params.arguments.sleep_ms));
-            let reply = answer(&request, &lists[backend], 0);
+            let reply = answer(&request, &lists[backend]);
             seen.lists.fetch_add(usize::from(request.method == "tools/list"), SeqCst);
             seen.at_once.fetch_sub(1, SeqCst);
             match reply {

@@ -2,17 +2,18 @@
 
 use std::env;
 use std::fs;
-use std::net::{TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use crate::mock::Gateway;
-use crate::support::client::{Client, eventually};
+use crate::support::client::PATIENCE;
 use crate::support::scratch::Scratch;
 use crate::{install, tools};
 
 pub const TOKEN: &str = "eyJhbGciOiJIUzI1NiJ9.c2l0ZTA.5mXk2Qw9";
+/// Sets of real catalogs that have 1,199 tools together.
+pub const REAL: &[&str] = &["popular", "livemcp", "more"];
 
 #[derive(Default)]
 pub struct Scene {
@@ -25,10 +26,10 @@ pub struct Scene {
     pub heartbeats: usize,
     pub routes: usize,
     pub tool_count: usize,
+    /// The size of the distinct lists.
     pub json_bytes: usize,
     /// Each with the names of the tools that answer it.
     pub queries: Vec<(String, Vec<String>)>,
-    nginx: Option<Nginx>,
 }
 
 /// What HTTP backends are like.
@@ -52,13 +53,9 @@ impl Scene {
         Scene { heartbeats: backends, tool_count: backends * tools_each, queries, ..Scene::default() }
     }
 
-    pub fn children(count: usize, tools_each: usize, start_ms: usize, resources: usize) -> Scene {
-        let child = |n| (format!("site{n}"), child_entry([n, tools_each, start_ms, resources]));
+    pub fn children(count: usize, tools_each: usize, start_ms: usize) -> Scene {
+        let child = |n| (format!("site{n}"), child_entry(n, tools_each, start_ms));
         Scene { servers: (0..count).map(child).collect(), ..Scene::generated(count, tools_each) }
-    }
-
-    pub fn child() -> Scene {
-        Scene::children(1, 20, 0, 0)
     }
 
     pub fn http(routes: usize, tools_each: usize, kind: Http) -> Scene {
@@ -68,7 +65,7 @@ impl Scene {
             Http::TwinRoutes(delay_ms) => (1, delay_ms, true),
         };
         let lists: Vec<_> = (0..routes).map(|n| tools::list(n % distinct, tools_each, tenant)).collect();
-        let json_bytes = lists.iter().map(String::len).sum();
+        let json_bytes = lists[..distinct].iter().map(String::len).sum();
         let gateway = Gateway::start(lists, delay_ms, kind == Http::Sse);
         let path = |n| format!("/mcp-servers/site{n}-mcp-server");
         // Without some such header, both peers would start OAuth.
@@ -114,36 +111,35 @@ impl Scene {
         Some(scene)
     }
 
-    /// Three real servers from npm. `None` without npm.
-    pub fn npm() -> Option<Scene> {
-        let programs = install::npm_servers()?;
-        let server = |name: &str, args: &[&str]| json!({"command": programs.join(format!("mcp-server-{name}")), "args": args});
-        let (everything, memory) = (server("everything", &["stdio"]), server("memory", &[]));
-        let servers = json!({"everything": everything, "filesystem": server("filesystem", &["${HOME}"]), "memory": memory});
-        Some(Scene { servers, ..Scene::default() })
+    /// Real servers: three programs in turn, named `everything0`, `filesystem1`, `memory2`, `everything3` and so
+    /// on. `None` without npm.
+    pub fn npm(count: usize) -> Option<Scene> {
+        let (programs, mut scene) = (install::npm_servers()?, Scene::default());
+        let kinds = [("everything", &["stdio"][..]), ("filesystem", &["${HOME}"]), ("memory", &[])];
+        for (n, (kind, args)) in kinds.iter().cycle().take(count).enumerate() {
+            let command = programs.join(format!("mcp-server-{kind}"));
+            // The variable keeps copies of one program from counting as one server.
+            let entry = json!({"command": command, "args": args, "env": {"COPY": n.to_string()}});
+            scene.servers[format!("{kind}{n}")] = entry;
+        }
+        // However slowly they start, a list or a search waits for all of them.
+        Some(scene.with("startupWaitMs", json!(PATIENCE.as_millis())))
     }
 
-    pub fn with(mut self, key: &str, value: Value) -> Scene {
+    pub fn flat(self) -> Scene {
+        self.with("toolMode", json!("flat"))
+    }
+
+    fn with(mut self, key: &str, value: Value) -> Scene {
         self.settings[key] = value;
         self
     }
 
     /// Adds a child named `extra`, whose heartbeat tool has the next number.
     pub fn with_child(mut self) -> Scene {
-        self.servers["extra"] = child_entry([self.heartbeats, 1, 0, 0]);
+        self.servers["extra"] = child_entry(self.heartbeats, 1, 0);
         self.heartbeats += 1;
         self
-    }
-
-    /// Puts nginx with TLS in front of the gateway. `None` without nginx and openssl.
-    pub fn behind_tls(mut self) -> Option<Scene> {
-        let plain = self.gateway.as_ref()?.server.url("");
-        let nginx = Nginx::start(plain.trim_start_matches("http://"))?;
-        let servers = self.servers.to_string().replace(&plain, &format!("https://{}", nginx.address));
-        self.servers = serde_json::from_str(&servers).unwrap();
-        let certificate = json!(nginx.folder.path("cert.pem"));
-        self.nginx = Some(nginx);
-        Some(self.with("caFile", certificate))
     }
 
     pub fn has_tenants(&self) -> bool {
@@ -164,40 +160,8 @@ impl Scene {
     }
 }
 
-/// This program as a mock child, with the numbers that `mock::child` takes.
-fn child_entry(numbers: [usize; 4]) -> Value {
-    let args: Vec<_> = ["mock".into()].into_iter().chain(numbers.map(|number| number.to_string())).collect();
+/// This program as a mock child.
+fn child_entry(backend: usize, tool_count: usize, start_ms: usize) -> Value {
+    let args = ["mock".into(), backend.to_string(), tool_count.to_string(), start_ms.to_string()];
     json!({"command": env::current_exe().unwrap(), "args": args})
-}
-
-struct Nginx {
-    address: String,
-    /// Kills it when dropped.
-    _process: Client,
-    folder: Scratch,
-}
-
-impl Nginx {
-    fn start(upstream: &str) -> Option<Nginx> {
-        let (nginx, openssl, folder) = (install::find("nginx")?, install::find("openssl")?, Scratch::new());
-        let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
-            -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
-        install::run(folder.command(openssl).args(request.split(' ')));
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-        let temporary =
-            ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path .;"));
-        let config = format!(
-            "daemon off; master_process off; pid pid; error_log stderr; events {{}}
-            http {{ access_log off; {} upstream mock {{ server {upstream}; keepalive 32; }}
-              server {{ listen {address} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
-                location / {{ proxy_pass http://mock; proxy_http_version 1.1; proxy_set_header Connection '';
-                  proxy_buffering off; proxy_buffer_size 64k; proxy_buffers 8 64k; }} }} }}",
-            temporary.concat()
-        );
-        let (config, prefix) = (folder.write("nginx.conf", config), folder.path(""));
-        let args = [Path::new("-p"), &prefix, Path::new("-c"), &config];
-        let process = Client::spawn(folder.command(nginx).args(["-e", "stderr"]).args(args));
-        eventually("nginx", || TcpStream::connect(&address).ok());
-        Some(Nginx { address, _process: process, folder })
-    }
 }

@@ -1,7 +1,8 @@
 //! One run of one contestant, and the measurements taken on it. Times are in seconds. Clocks stop at the last
 //! byte of a reply; parsing and checking come after.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
@@ -11,9 +12,12 @@ use serde_json::{Value, json};
 
 use crate::report::median;
 use crate::scene::{Scene, TOKEN};
-use crate::support::client::{Client, PATIENCE};
+use crate::support::client::{Client, PATIENCE, eventually};
 use crate::support::scratch::Scratch;
 use crate::{install, tools};
+
+const CORE_TOOLS: &str =
+    "bridge_status login search_tools describe_tool call_tool call_read_tool load_toolset read_result";
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Who {
@@ -32,7 +36,7 @@ pub struct Session<'a> {
     /// From the start of the process to its `initialize` reply.
     pub initialized_after: f64,
     /// While set, `ping` follows `ping` as long as a request is open, and this is the longest round trip.
-    pub longest_ping: Option<f64>,
+    longest_ping: Option<f64>,
     /// The last reply, as it came.
     pub reply: Vec<u8>,
     started: Instant,
@@ -43,6 +47,10 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn start(who: Who, scene: &'a Scene, home: &'a Scratch) -> Session<'a> {
+        Session::start_in(None, who, scene, home)
+    }
+
+    pub fn start_in(folder: Option<&Path>, who: Who, scene: &'a Scene, home: &'a Scratch) -> Session<'a> {
         let config = scene.write_config(home, who == Who::Bridge).display().to_string();
         let child = &scene.servers["site0"];
         let (program, args) = match (who, child["args"].as_array()) {
@@ -56,10 +64,13 @@ impl<'a> Session<'a> {
         };
         if let Some(gateway) = &scene.gateway {
             gateway.counts.lists.store(0, SeqCst);
-            gateway.counts.most_at_once.store(0, SeqCst);
+            gateway.counts.peak_at_once.store(0, SeqCst);
         }
         let mut command = command(home, program);
         command.args(args).env("MCP_COMPRESSOR_NO_BROWSER", "1");
+        if let Some(folder) = folder {
+            command.current_dir(folder);
+        }
         let started = Instant::now();
         let client = Client::spawn(&mut command);
         let (initialized_after, longest_ping, reply, line, last_id) = Default::default();
@@ -80,12 +91,17 @@ impl<'a> Session<'a> {
         let info = json!({"name": "benchmark", "version": "1"});
         let params = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": info});
         let (_, result) = session.request("initialize", &params);
-        session.initialized_after = (session.replied - started).as_secs_f64();
+        session.initialized_after = session.since_start();
         if who != Who::Floor {
             assert!(result["serverInfo"].is_object(), "{who:?} did not initialize: {result}");
             session.client.notify("notifications/initialized", json!({}));
         }
         session
+    }
+
+    /// From the start of the process to the last reply.
+    pub fn since_start(&self) -> f64 {
+        (self.replied - self.started).as_secs_f64()
     }
 
     fn encode(&mut self, method: &str, params: &Value) -> String {
@@ -102,6 +118,7 @@ impl<'a> Session<'a> {
         let now = Instant::now();
         let head = String::from_utf8_lossy(&self.line[..self.line.len().min(64)]);
         let pong = head.contains(r#""id":"ping""#);
+        assert!(!pong || head.contains(r#""result":{"#), "{:?} answered a ping with {head}", self.who);
         if !pong && !head.contains(r#""method":"notifications/"#) {
             mem::swap(&mut self.line, &mut self.reply);
             self.replied = now;
@@ -147,38 +164,41 @@ impl<'a> Session<'a> {
         (time, text(&result).into())
     }
 
-    /// Searches until the answer fits, with pauses that are short beside the time so far, and returns that time.
-    pub fn search_until(&mut self, since: Instant, query: &str, fits: impl Fn(&str) -> bool) -> f64 {
-        loop {
-            let (_, found) = self.search(query, 10);
-            if fits(&found) {
-                return (self.replied - since).as_secs_f64();
-            }
-            assert!(since.elapsed() < PATIENCE, "{:?} never found {query}: {found}", self.who);
-            thread::sleep(since.elapsed() / 50);
-        }
-    }
-
     /// From the start of the process until a search finds every backend's heartbeat tool (ten, if there are
     /// more), says nothing of loading, and the gateway has given out every list.
     pub fn until_searchable(&mut self) -> f64 {
         let scene = self.scene;
-        let listed =
-            || scene.gateway.as_ref().is_none_or(|gateway| gateway.counts.lists.load(SeqCst) >= scene.routes);
-        self.search_until(self.started, "heartbeat", |found| {
-            found.matches("get_heartbeat_").count() >= scene.heartbeats.min(10)
+        loop {
+            let (_, found) = self.search("heartbeat", 10);
+            let numbers = found.split("get_heartbeat_").skip(1);
+            let backends: HashSet<_> =
+                numbers.map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()).collect();
+            let lists = scene.gateway.as_ref().map_or(0, |gateway| gateway.counts.lists.load(SeqCst));
+            if backends.len() >= scene.heartbeats.min(10)
                 && !found.contains("loading")
-                && listed()
-        })
+                && lists >= scene.routes
+            {
+                return self.since_start();
+            }
+            assert!(self.started.elapsed() < PATIENCE, "{:?} never found every backend: {found}", self.who);
+            // Short beside the time so far.
+            thread::sleep(self.started.elapsed() / 50);
+        }
     }
 
-    /// Waits for the catalogs, and forgets the pings so far.
+    /// Waits for the catalogs.
     pub fn warm(&mut self) -> &mut Self {
         if matches!(self.who, Who::Bridge | Who::Mcpzip) {
             self.until_searchable();
         }
-        self.longest_ping = self.longest_ping.map(|_| 0.0);
         self
+    }
+
+    /// The longest round trip of the pings that are sent while `work` waits for replies.
+    pub fn longest_ping_during<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> f64 {
+        self.longest_ping = Some(0.0);
+        work(self);
+        self.longest_ping.take().unwrap()
     }
 
     /// The median of the scene's queries, or of as many as fit in a second.
@@ -196,7 +216,7 @@ impl<'a> Session<'a> {
     }
 
     /// A call to the first backend's heartbeat tool, through the contestant's call tool.
-    pub fn call_params(&self, arguments: &Value) -> Value {
+    fn call_params(&self, arguments: &Value) -> Value {
         let tool = tools::heartbeat(0);
         let full = json!({"name": format!("site0__{tool}"), "arguments": arguments});
         match self.who {
@@ -217,7 +237,8 @@ impl<'a> Session<'a> {
         };
         assert!(right, "{:?} answered {:.300}", self.who, result.to_string());
         if self.scene.has_tenants() {
-            let echo = result["content"][1]["text"].as_str().expect("the backend got no token");
+            let echo = result["content"][1]["text"].as_str().unwrap_or_default();
+            assert!(echo.starts_with("signed "), "the backend got no token");
             assert!(!echo.contains(TOKEN), "the token was not masked");
         }
     }
@@ -230,7 +251,7 @@ impl<'a> Session<'a> {
     fn calls_apart(&mut self, pause: Duration, count: usize, arguments: &Value, expected: &str) -> f64 {
         let params = self.warm().call_params(arguments);
         let call = |_| {
-            std::thread::sleep(pause);
+            thread::sleep(pause);
             let (time, result) = self.request("tools/call", &params);
             self.check(&result, expected);
             time
@@ -246,8 +267,8 @@ impl<'a> Session<'a> {
     /// After a pause in which every thread has gone to sleep.
     pub fn lone_call(&mut self) -> f64 {
         self.calls_apart(
-            Duration::from_millis(2),
-            100,
+            Duration::from_millis(15),
+            40,
             &json!({"text": "is it there yet"}),
             "is it there yet",
         )
@@ -272,20 +293,55 @@ impl<'a> Session<'a> {
         self.client.write(lines);
         let mut replies: Vec<_> = ids.clone().map(|_| self.next_reply()).collect();
         replies.sort_by_key(|reply| reply["id"].as_u64());
-        ids.zip(replies).for_each(|(id, reply)| self.check(&reply["result"], &format!("call {id}")));
+        for (id, reply) in ids.zip(replies) {
+            self.check(&reply["result"], &format!("call {id}"));
+        }
         (self.replied - sent).as_secs_f64()
     }
 
-    /// The time of one `tools/list`, and how many tools it has.
-    pub fn list(&mut self) -> (f64, usize) {
-        let (time, result) = self.warm().request("tools/list", &json!({}));
-        (time, result["tools"].as_array().map_or(0, Vec::len))
+    /// The time of one `tools/list`, and its names without those of the bridge's core tools.
+    pub fn list(&mut self) -> (f64, Vec<String>) {
+        let (time, result) = self.request("tools/list", &json!({}));
+        let tools = result["tools"].as_array().filter(|tools| !tools.is_empty()).expect("a list of tools");
+        let names = tools.iter().map(|tool| tool["name"].as_str().expect("a name"));
+        (
+            time,
+            names.filter(|&name| !CORE_TOOLS.split(' ').any(|core| core == name)).map(String::from).collect(),
+        )
     }
+
+    /// The time of a `tools/list` that must have every tool of the scene.
+    pub fn flat_list(&mut self) -> f64 {
+        let (time, names) = self.list();
+        assert_eq!(names.len(), self.scene.tool_count);
+        time
+    }
+
+    /// Waits for the catalogs and ends the process, which leaves them in its cache.
+    pub fn fill_cache(&mut self) {
+        self.warm();
+        if self.who == Who::Mcpzip {
+            // It saves its cache after it starts to answer, and does not wait for that at its end.
+            eventually("mcpzip's cache", || self.client.stderr().contains("catalog refreshed").then_some(()));
+        }
+        self.client.finish();
+    }
+}
+
+/// The time of one of the bridge's shell commands, whose output must hold `expected`.
+pub fn shell(scene: &Scene, home: &Scratch, args: &[&str], expected: &str) -> f64 {
+    let mut command = command(home, install::bridge());
+    command.args(args).arg("--config").arg(scene.write_config(home, true));
+    let start = Instant::now();
+    let output = install::output(&mut command);
+    let time = start.elapsed().as_secs_f64();
+    assert!(output.contains(expected), "{args:?} printed {output:.300}");
+    time
 }
 
 /// The scratch home's variables without its working folder: setting that makes a static program start others
 /// by `fork`, whose cost grows with the benchmark's own memory.
-pub fn command(home: &Scratch, program: PathBuf) -> Command {
+fn command(home: &Scratch, program: PathBuf) -> Command {
     let mut command = Command::new(&program);
     command
         .env_clear()

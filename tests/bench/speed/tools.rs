@@ -85,7 +85,7 @@ pub fn list(backend: usize, count: usize, tenant: bool) -> String {
     format!("[{}]", tools.join(","))
 }
 
-/// Text that takes at least `bytes` as a JSON string: `log` lines, `chinese` lines, or `json` rows in a gateway's
+/// Text that takes at least `bytes` as a JSON string: `log` lines, or `json` rows in a gateway's
 /// envelope, where every sixth byte is an escaped quote.
 pub fn text(style: &str, bytes: usize) -> String {
     let row = |n: usize| match style {
@@ -94,9 +94,6 @@ pub fn text(style: &str, bytes: usize) -> String {
             n % 9973,
             n % 500
         ),
-        "chinese" => {
-            format!("工单 {n} 已在太仓工厂的第 {} 条产线完工，质检合格，等待仓库确认入库。\n", n % 12)
-        }
         _ => format!(
             "2026-03-14T09:26:53Z INFO shipment {n} left dock {} for \"Rotterdam\" with its papers signed\n",
             n % 40

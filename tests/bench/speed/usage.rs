@@ -15,7 +15,7 @@ fn field(text: &str, name: &str) -> Option<f64> {
     text.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
 }
 
-pub fn family(root: u32) -> Vec<u32> {
+fn family(root: u32) -> Vec<u32> {
     let pids = fs::read_dir("/proc")
         .expect("Linux")
         .flatten()
@@ -31,7 +31,7 @@ pub fn family(root: u32) -> Vec<u32> {
 }
 
 /// The proxy with any helper that runs the same program, and without its backends.
-pub fn own(root: u32) -> Vec<u32> {
+fn own(root: u32) -> Vec<u32> {
     let program = |pid: u32| fs::read_link(format!("/proc/{pid}/exe")).ok();
     family(root).into_iter().filter(|&pid| program(pid) == program(root)).collect()
 }
@@ -40,9 +40,12 @@ pub fn peak_bytes(root: u32) -> f64 {
     own(root).into_iter().filter_map(|pid| field(&read(pid, "status"), "VmHWM:")).sum::<f64>() * 1024.0
 }
 
-/// Backends included, with each shared page divided among the processes that share it.
-pub fn family_bytes(root: u32) -> f64 {
-    family(root).into_iter().filter_map(|pid| field(&read(pid, "smaps_rollup"), "Pss:")).sum::<f64>() * 1024.0
+pub fn running_backends(root: u32) -> usize {
+    family(root).len().saturating_sub(own(root).len())
+}
+
+pub fn thread_count(root: u32) -> usize {
+    own(root).into_iter().flat_map(threads).count()
 }
 
 /// For each living thread.
