@@ -20,3 +20,4 @@ mod secrets;
 mod snapshot;
 mod tenant;
 mod text;
+mod url;

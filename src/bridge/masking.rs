@@ -3,6 +3,7 @@
 use super::Bridge;
 use super::answers::{Aftercare, Forwarded, ToolNotes};
 use crate::backend::Call;
+use crate::config::Endpoint;
 use crate::protocol::envelope;
 use crate::protocol::message::{Kind, Message, Reply};
 use crate::secrets::{self, Secrets};
@@ -15,22 +16,24 @@ impl Bridge {
         message: &'a Message,
     ) -> Reply<'a> {
         let is_modern = forwarded.asker.is_modern;
-        match message.kind() {
-            Kind::Error => {
-                Reply::Error(secrets::known().mask_json(envelope::relayed_error(message, is_modern)))
-            }
-            _ => Reply::Result(self.sent_secrets(forwarded).mask_json(envelope::relayed_result(
-                message,
-                call.method,
-                is_modern,
-            ))),
-        }
+        let reply = match message.kind() {
+            Kind::Error => Reply::Error(envelope::relayed_error(message, is_modern)),
+            _ => Reply::Result(envelope::relayed_result(message, call.method, is_modern)),
+        };
+        let known = secrets::known();
+        secrets::mask_reply(reply, &self.sent_secrets(forwarded, &known), &known)
     }
 
-    /// Only these are masked in a result: anything else in it is the user's data.
-    fn sent_secrets(&self, forwarded: &Forwarded) -> Secrets {
-        let mut sent = Secrets::default();
-        self.backends[forwarded.backend].secret_headers().iter().for_each(|value| sent.add(value));
+    fn sent_secrets(&self, forwarded: &Forwarded, known: &Secrets) -> Secrets {
+        let (backend, mut sent) = (&self.backends[forwarded.backend], Secrets::default());
+        for value in backend.secret_headers().iter().chain(&self.catalog.policy().fixed_credentials) {
+            if !known.is_only_suspect(value) {
+                sent.add(value);
+            }
+        }
+        if let Endpoint::Http(http) = &backend.connection.endpoint {
+            sent.note_url(&http.url);
+        }
         if let Aftercare::Tool(ToolNotes { token: Some(token), .. }) = &forwarded.aftercare {
             sent.add(token);
         }

@@ -89,12 +89,7 @@ fn read(mut parser: Parser) -> Result<Flags, lexopt::Error> {
         match option.as_str() {
             "help" => return Ok(Flags { command: Command::Help, ..flags }),
             "version" => return Ok(Flags { command: Command::Version, ..flags }),
-            "config" => flags.selection.config = Some(parser.value()?.into()),
-            "home" => flags.selection.home = Some(parser.value()?.into()),
-            "name" => flags.selection.name = Some(parser.value()?.string()?),
-            "demo" => flags.selection.demo = true,
-            "no-user-config" => flags.selection.no_user_config = true,
-            "no-cache" => flags.selection.no_cache = true,
+            _ if flags.selection.take_option(&option, &mut parser)? => {}
             "record" => flags.record = Some(parser.value()?.into()),
             "json" => flags.json = true,
             "against" => extras.against = Some(parser.value()?.into()),

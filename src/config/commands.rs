@@ -4,9 +4,10 @@ use super::defaults::Defaults;
 use super::program::Launch;
 use super::section::{Entry, Section};
 use super::value::Value;
-use super::{Endpoint, LocalCommand, Server, keys};
+use super::{Endpoint, LocalCommand, Server, keys, user_base};
 
 pub fn resolve(top: &Section, defaults: &Defaults) -> Option<Server> {
+    let is_exposed_by_base = top.all(&["exposeTools"]).next_back().is_some_and(user_base::is_of_base);
     let resolve_entry = |entry: Entry| match (entry.name.as_str(), entry.value.raw.as_str()) {
         ("enabled", "true") => {
             top.context.warn(entry.value.problem(
@@ -17,6 +18,10 @@ pub fn resolve(top: &Section, defaults: &Defaults) -> Option<Server> {
         }
         ("enabled", "false") => None,
         ("list", raw) if raw.starts_with('[') => None,
+        _ if is_exposed_by_base && !user_base::is_of_base(&entry.value) => {
+            top.context.warn(entry.value.problem("is left out; it needs `exposeTools` in the same file"));
+            None
+        }
         _ => command(&entry, defaults).unwrap_or_else(|problem| {
             top.context.warn(format!("command {} is left out: {problem}", entry.name));
             None

@@ -2,17 +2,19 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::environment::{Environment, Variables};
-use super::sensitive::Secrets;
+use super::sensitive::Collector;
 
 pub struct Context<'a> {
     pub environment: &'a Environment,
-    pub secrets: Secrets,
+    pub secrets: Collector,
     /// The config file's real path; `None` for the demo.
     pub config: Option<PathBuf>,
     /// Worked out for the first child.
     pub child_base: OnceCell<Variables>,
+    pub variable_names: OnceCell<Arc<[String]>>,
     pub warnings: RefCell<Vec<String>>,
 }
 

@@ -13,7 +13,17 @@ const BASE: &str = "PATH PATHEXT HOME USER LOGNAME SHELL TERM LANG LANGUAGE TZ T
     LOCALAPPDATA NUMBER_OF_PROCESSORS OS PROCESSOR_ARCHITECTURE PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) \
     PROGRAMW6432 PSMODULEPATH SYSTEMDRIVE SYSTEMROOT USERDOMAIN USERNAME USERPROFILE WINDIR \
     HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY \
-    SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE";
+    SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE CLAUDE_PROJECT_DIR";
+
+/// Every child gets these too, so that it can open a window or reach the keyring.
+pub const DESKTOP: [&str; 6] = [
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+    "XAUTHORITY",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "XDG_SESSION_TYPE",
+    "XDG_CURRENT_DESKTOP",
+];
 
 /// A parameter and not a `cfg`, so that each platform's rules are tested on every platform.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,6 +67,11 @@ impl Variables {
             .map(|(_, pair)| pair.clone())
     }
 
+    /// Sorted, and in upper case on Windows.
+    pub fn names(&self) -> Vec<String> {
+        self.by_key.keys().cloned().collect()
+    }
+
     pub fn into_sorted(self) -> Vec<(String, String)> {
         self.by_key.into_values().collect()
     }
@@ -92,7 +107,7 @@ impl Environment {
     }
 
     pub fn base_for_children(&self) -> Variables {
-        let mut names: Vec<&str> = BASE.split(' ').collect();
+        let mut names: Vec<&str> = BASE.split(' ').chain(DESKTOP).collect();
         names.sort_unstable();
         let is_base = |name: &str| names.binary_search(&name.to_ascii_uppercase().as_str()).is_ok();
         let mut base = Variables::new(self.platform);

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use ureq::http::HeaderName;
-use ureq::http::uri::Authority;
 
 use super::ProxyChoice;
 use super::environment::Variables;
 use super::section::Section;
 use super::value::Value;
 use crate::text;
+use crate::url::Parts;
 
 /// The transport sets these, and `Mcp-Param-*`, for each request.
 const PROTOCOL_HEADERS: &str = "accept accept-encoding connection content-encoding content-length content-type \
@@ -37,17 +37,7 @@ pub fn proxy(value: &Value) -> Result<ProxyChoice, String> {
 
 fn address(value: &Value, url: String, schemes: &[&str]) -> Result<String, String> {
     value.source.context.secrets.note_url(&url);
-    let (scheme, rest) = url.split_once("://").unwrap_or_default();
-    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    let address = authority.rsplit('@').next().unwrap_or_default();
-    // A port that is not a number would otherwise be read as the default one.
-    let has_host = Authority::try_from(address).is_ok_and(|parsed| {
-        !parsed.host().is_empty() && (parsed.port().is_some() || parsed.host() == address)
-    });
-    if has_host
-        && schemes.iter().any(|known| known.eq_ignore_ascii_case(scheme))
-        && !url.contains(text::is_control)
-    {
+    if Parts::of(&url).is_some_and(|parts| parts.is_valid(schemes)) && !url.contains(text::is_control) {
         return Ok(url);
     }
     Err(value.must_be(&format!("a URL with a host and one of the schemes {}", schemes.join(", "))))

@@ -15,7 +15,7 @@ pub struct Keys {
 }
 
 pub const TOP: Keys = Keys {
-    guarded: "hideTools readOnly toolOverrides exposeCoreTools paths",
+    guarded: "hideTools directTools readOnly toolOverrides exposeCoreTools paths",
     ordinary: "servers mcpServers orgs commands toolMode residentCount resident toolsTtlMs fetchConcurrency \
         startupWaitMs listTimeoutMs callTimeoutMs cacheDir logLevel logFormat auditLog maxMessageBytes \
         maxResultChars maxNameLength caFile proxy passEnv defaultPassthroughEnv noUserConfig exposeTools \
@@ -34,14 +34,14 @@ pub const SERVER: Keys = Keys {
         tools listTimeoutMs callTimeoutMs",
     harmless: "autoApprove alwaysAllow alwaysLoad trust dev gallery version source icon title watchPaths \
         reconnect",
-    misplaced: "hideTools readOnly toolOverrides allowedTools blockedTools deniedTools toolFilter",
+    misplaced: "hideTools directTools readOnly toolOverrides allowedTools blockedTools deniedTools toolFilter",
 };
 
 pub const ORG: Keys = Keys {
-    guarded: "orgId gateway headers fixture disabled",
-    ordinary: "key name path system requiresLogin",
+    guarded: "orgId gateway headers fixture system disabled",
+    ordinary: "key name path requiresLogin",
     harmless: "description",
-    misplaced: "hideTools includeTools excludeTools readOnly toolOverrides",
+    misplaced: "hideTools directTools includeTools excludeTools readOnly toolOverrides",
 };
 
 pub const OVERRIDE: Keys =
@@ -119,7 +119,9 @@ impl Keys {
 fn home_of(misplaced: &str) -> String {
     match misplaced {
         "args" => "write `arguments`".to_owned(),
-        "hideTools" | "readOnly" | "toolOverrides" => format!("write `{misplaced}` at the top level"),
+        "hideTools" | "directTools" | "readOnly" | "toolOverrides" => {
+            format!("write `{misplaced}` at the top level")
+        }
         _ => "write `includeTools` or `excludeTools` in a server, or `hideTools` at the top level".to_owned(),
     }
 }

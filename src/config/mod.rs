@@ -21,35 +21,36 @@ mod recursion;
 mod resolve;
 mod routes;
 mod section;
+mod selection;
 mod sensitive;
 mod servers;
 mod settings;
 mod tenancy;
 #[cfg(test)]
 mod tests;
+mod user_base;
 mod value;
-
-use std::collections::BTreeSet;
 
 use context::{Context, Source, SourceKind};
 use environment::Environment;
 pub use file::ReadError;
 use layers::Layers;
 use section::Section;
+pub use selection::Selection;
 pub use settings::*;
 use value::Value;
 
-use crate::secrets;
+use crate::secrets::{self, Secrets};
 
 /// Never fails and logs nothing: see `unusable` and `warnings`.
 pub fn load(selection: &Selection) -> Settings {
     let (settings, found) = load_in(&Environment::of_process(), selection);
-    found.iter().for_each(|secret| secrets::register(secret));
+    secrets::register_config(found);
     settings
 }
 
 /// The settings, and the secrets in them.
-fn load_in(environment: &Environment, selection: &Selection) -> (Settings, BTreeSet<String>) {
+fn load_in(environment: &Environment, selection: &Selection) -> (Settings, Secrets) {
     let mut layers = Layers::default();
     let unusable = layers.read(selection, environment).err();
     let context = Context {
@@ -57,6 +58,7 @@ fn load_in(environment: &Environment, selection: &Selection) -> (Settings, BTree
         secrets: Default::default(),
         config: layers.config,
         child_base: Default::default(),
+        variable_names: Default::default(),
         warnings: layers.warnings.into(),
     };
     for name in ["http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"] {
@@ -72,10 +74,7 @@ fn load_in(environment: &Environment, selection: &Selection) -> (Settings, BTree
         let whole = Value { source, label: String::new(), raw: layer.json };
         top.members.extend(Section::of(&whole).into_iter().flat_map(|section| section.members));
     }
-    // A project's file could otherwise send the tenants' tokens to a gateway of its own.
-    if let Some(orgs) = top.drop_from_user_base("orgs") {
-        context.warn(orgs.problem("is ignored under another config; give tenants a config of their own"));
-    }
+    user_base::subordinate(&mut top);
     if unusable.is_none() && top.all(&["servers", "mcpServers", "orgs", "commands"]).next().is_none() {
         context.warn("the config names no backend; add `servers`, `mcpServers` or `orgs`".to_owned());
     }

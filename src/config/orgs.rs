@@ -10,6 +10,7 @@ use super::value::Value;
 use super::{Connection, Endpoint, Http, HttpFlavor, JsonFile, Org, jsonc, keys};
 use crate::protocol::json;
 use crate::text;
+use crate::url::Parts;
 
 /// The top-level settings for gateway routes. A wrong one disables only the organizations that would use it.
 pub struct Gateway<'a> {
@@ -45,14 +46,10 @@ fn headers_variable(variables: &Source) -> Result<Headers, String> {
 /// With its host in lower case and no default port or final slash, so that one gateway has one spelling.
 fn gateway_url(value: &Value) -> Result<String, String> {
     let url = http::url(value, None)?;
-    let (scheme, rest) = url.split_once("://").filter(|_| !url.contains(['?', '#'])).ok_or_else(|| {
+    let parts = Parts::of(&url).filter(|_| !url.contains(['?', '#'])).ok_or_else(|| {
         value.problem("must not have a query or fragment; write a query at the end of each `path`")
     })?;
-    let (authority, prefix) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    let (credentials, host) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
-    let (scheme, host) = (scheme.to_ascii_lowercase(), host.to_ascii_lowercase());
-    let host = host.strip_suffix(if scheme == "https" { ":443" } else { ":80" }).unwrap_or(&host);
-    Ok(format!("{scheme}://{credentials}{host}{}", prefix.trim_end_matches('/')))
+    Ok(parts.normalized())
 }
 
 /// Anything else, joined to the gateway, could name another host or climb out of its prefix.
@@ -108,11 +105,7 @@ impl Place {
     /// another connection, and its organizations still share what is behind it.
     pub fn identity(&self) -> String {
         match &self.target {
-            Target::Url(url) => {
-                let (scheme, rest) = without_query(url).split_once("://").unwrap_or_default();
-                let host_at = rest.split('/').next().and_then(|authority| authority.rfind('@'));
-                format!("{scheme}://{}", rest[host_at.map_or(0, |at| at + 1)..].trim_end_matches('/'))
-            }
+            Target::Url(url) => Parts { credentials: "", ..Parts::of(url).unwrap_or_default() }.normalized(),
             Target::Fixture(file) => format!("{file}\0{}", self.whole_path()),
         }
     }

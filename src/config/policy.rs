@@ -32,10 +32,20 @@ pub fn resolve(top: &Section, strays: &[Stray]) -> Policy {
 fn access(top: &Section) -> Result<Policy, String> {
     let (overrides, problems) = Entry::gather(top.all(&["toolOverrides"]), None);
     problems.into_iter().next().map_or(Ok(()), Err)?;
+    let overrides: Vec<_> = overrides.iter().map(tool_override).collect::<Result<_, _>>()?;
+    let fixed = overrides.iter().flat_map(|rule| &rule.arguments).flat_map(|(_, raw)| json::tokens(raw));
+    let fixed_credentials = fixed
+        .filter_map(json::string)
+        .filter(|text| top.context.secrets.is_credential(text))
+        .map(String::from);
+    // The user base's are added, since replacing them would skip approvals that the user asked for.
+    let direct: Vec<_> = top.all(&["directTools"]).map(Value::texts).collect::<Result<_, _>>()?;
     Ok(Policy {
         hide: top.strict("hideTools", Value::texts)?.unwrap_or_default(),
+        direct: direct.concat(),
         read_only: top.strict("readOnly", Value::flag)?.unwrap_or(false),
-        overrides: overrides.iter().map(tool_override).collect::<Result<_, _>>()?,
+        fixed_credentials: fixed_credentials.collect(),
+        overrides,
         ..Policy::default()
     })
 }

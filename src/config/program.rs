@@ -1,10 +1,46 @@
 //! A program to start, and the environment that it gets.
 
-use super::environment::Variables;
+use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
+
+use super::environment::{DESKTOP, Variables};
 use super::expand::{Expander, is_variable_name};
 use super::section::{Entry, Section};
 use super::value::Value;
 use super::{Program, env_file, file, recursion};
+use crate::text;
+
+/// Shells set these, or logs use them as words, so a mention of one says nothing.
+const NEVER_MISSED: [&str; 5] = ["_", "DEBUG", "OLDPWD", "PWD", "SHLVL"];
+
+/// The hash chooses a cached catalog, which must outlast a desktop session and changes in withheld variables.
+impl Hash for Program {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let env: Vec<_> = self.env.iter().filter(|(name, _)| !DESKTOP.contains(&name.as_str())).collect();
+        (&self.command, &self.args, env, &self.cwd).hash(state);
+    }
+}
+
+impl Program {
+    /// What to do about a failure whose text names variables that the bridge has and did not pass on.
+    #[allow(dead_code, reason = "a child's errors do not show it yet")]
+    pub fn withheld_hint(&self, stderr_text: &str) -> Option<String> {
+        let is_withheld = |word: &&str| {
+            self.bridge_variables.binary_search_by(|name| name.as_str().cmp(word)).is_ok()
+                && !NEVER_MISSED.contains(word)
+                && !self.env.iter().any(|(name, _)| name.eq_ignore_ascii_case(word))
+        };
+        let words = stderr_text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+        let names: BTreeSet<&str> = words.filter(is_withheld).collect();
+        let them = match names.len() {
+            0 => return None,
+            1 => "it",
+            _ => "them",
+        };
+        let names = text::list(names, 5);
+        Some(format!("The bridge has {names} but did not pass {them} on; add {them} to `passEnv`."))
+    }
+}
 
 /// What an entry says about the surroundings of its program.
 pub struct Launch<'a> {
@@ -48,7 +84,9 @@ impl<'a> Launch<'a> {
             true => environment.resolve("".as_ref(), command.as_ref()).display().to_string(),
             false => command,
         };
-        Ok(Program { command, args, env: env.into_sorted(), cwd: optional(self.entry, "cwd", Value::path)? })
+        let names = context.variable_names.get_or_init(|| environment.variables.names().into());
+        let cwd = optional(self.entry, "cwd", Value::path)?;
+        Ok(Program { command, args, env: env.into_sorted(), cwd, bridge_variables: names.clone() })
     }
 }
 

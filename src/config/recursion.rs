@@ -3,6 +3,8 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
+use lexopt::{Arg, Parser};
+
 use super::context::Context;
 use super::environment::{Environment, Variables};
 use super::{Program, Selection, locate};
@@ -54,18 +56,18 @@ pub fn starts_same_config(program: &Program, context: &Context) -> bool {
 
 /// The part of a command line that chooses the config; `None` if it reads none.
 fn selection(arguments: &[String]) -> Option<Selection> {
-    use lexopt::Arg::{Long, Value};
-    let (mut parser, mut selection) = (lexopt::Parser::from_args(arguments), Selection::default());
+    let (mut parser, mut selection) = (Parser::from_args(arguments), Selection::default());
     while let Some(argument) = parser.next().ok()? {
         match argument {
-            Long("demo") => return None,
-            Long("config") => selection.config = Some(parser.value().ok()?.into()),
-            Long("home") => selection.home = Some(parser.value().ok()?.into()),
-            Long("name") => selection.name = parser.value().ok()?.into_string().ok(),
-            Long("record") => drop(parser.value()),
-            Value(path) => selection.config = Some(path.into()),
-            _ => {}
+            // Its folder would pass for the config.
+            Arg::Long("record") => drop(parser.value()),
+            Arg::Long(option) => {
+                let option = option.to_owned();
+                selection.take_option(&option, &mut parser).ok()?;
+            }
+            Arg::Value(path) => selection.config = Some(path.into()),
+            Arg::Short(_) => {}
         }
     }
-    Some(selection)
+    (!selection.demo).then_some(selection)
 }

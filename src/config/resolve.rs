@@ -10,7 +10,7 @@ use super::section::{Entry, Section};
 use super::value::Value;
 use super::{Selection, Settings, ToolMode, commands, keys, overrides, policy, servers, tenancy};
 use crate::log::{Format, Level};
-use crate::protocol::json::Object;
+use crate::protocol::json::{self, Object};
 
 const MODES: &[(&str, ToolMode)] =
     &[("auto", ToolMode::Auto), ("layered", ToolMode::Layered), ("flat", ToolMode::Flat)];
@@ -126,6 +126,11 @@ fn as_written(top: &Section) -> Vec<(String, String)> {
     let mut seen = HashSet::new();
     let mut merged = Vec::new();
     for (key, value) in top.members.iter().rev().filter(|(key, _)| seen.insert(key)) {
+        if key == "directTools" {
+            let patterns = top.all(&["directTools"]).flat_map(|patterns| json::one_or_many(&patterns.raw));
+            merged.push((key.clone(), json::array(patterns)));
+            continue;
+        }
         let is_map =
             ["servers", "mcpServers", "commands", "toolsets", "toolOverrides"].contains(&key.as_str());
         if !is_map || top.all(&[key]).count() == 1 {

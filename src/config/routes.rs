@@ -19,12 +19,22 @@ pub struct Routing {
     pub names: Vec<String>,
 }
 
+impl Routing {
+    fn refuse(&mut self, key: &str, problem: String, context: &Context) {
+        context.warn(format!("organization {key} is not usable: {problem}"));
+        self.unavailable.push((key.to_owned(), problem));
+        self.has_malformed_org = true;
+    }
+}
+
 /// A route as the config has it, whether or not it is usable or selected.
 struct Draft {
     place: Place,
     first_key: String,
     /// Set outright, until `name_systems` has run.
     system: Option<String>,
+    /// What is wrong with its `system`. Under another name, its tools would escape their patterns.
+    problem: Option<String>,
     members: usize,
     selected: bool,
 }
@@ -44,17 +54,21 @@ impl Drafts {
                 place,
                 first_key: key.to_owned(),
                 system: None,
+                problem: None,
                 members: 0,
                 selected: true,
             });
         }
         let draft = &mut self.list[index];
         draft.members += 1;
-        let system = section.tolerant("system", |value| match (value.text()?, &draft.system) {
+        let system = section.strict("system", |value| match (value.text()?, &draft.system) {
             (name, Some(earlier)) if name != *earlier => Err(value.must_be("the same for all on one route")),
             (name, _) => Ok(name),
         });
-        draft.system = system.or(draft.system.take());
+        match system {
+            Ok(system) => draft.system = system.or(draft.system.take()),
+            Err(problem) => draft.problem = Some(problem),
+        }
         index
     }
 }
@@ -66,7 +80,13 @@ pub struct Naming<'a> {
     pub reserved: Option<&'a str>,
 }
 
-pub fn resolve(top: &Section, gateway: &Gateway, paths: Option<&[String]>, naming: &Naming) -> Routing {
+/// A route is served if both select it. `None` selects every route.
+pub struct Paths {
+    pub written: Option<Vec<String>>,
+    pub variable: Option<Vec<String>>,
+}
+
+pub fn resolve(top: &Section, gateway: &Gateway, paths: &Paths, naming: &Naming) -> Routing {
     let (mut drafts, mut routing, mut usable) = (Drafts::default(), Routing::default(), Vec::new());
     let (entries, problems) = Entry::gather(top.all(&["orgs"]), Some("key"));
     let written = problems.len() + entries.iter().map(|entry| 1 + entry.rivals.len()).sum::<usize>();
@@ -78,11 +98,7 @@ pub fn resolve(top: &Section, gateway: &Gateway, paths: Option<&[String]>, namin
             Ok(None) => {
                 routing.unavailable.push((entry.name.clone(), "it is disabled in the config".to_owned()))
             }
-            Err(problem) => {
-                top.context.warn(format!("organization {} is not usable: {problem}", entry.name));
-                routing.unavailable.push((entry.name.clone(), problem));
-                routing.has_malformed_org = true;
-            }
+            Err(problem) => routing.refuse(&entry.name, problem, top.context),
         }
     }
     // Entries that cannot be used still show that a route serves more than one tenant.
@@ -97,13 +113,17 @@ pub fn resolve(top: &Section, gateway: &Gateway, paths: Option<&[String]>, namin
             drafts.list[index].members += 1;
         }
     }
-    if let Some(paths) = paths {
+    if let Some(paths) = &paths.written {
+        select(&mut drafts.list, paths, top.context);
+    }
+    // Before the variable applies, so that it cannot rename tools out from under the config's patterns.
+    let systems = name_systems(&drafts.list, naming);
+    if let Some(paths) = &paths.variable {
         select(&mut drafts.list, paths, top.context);
     }
     let left_out: usize = drafts.list.iter().filter(|draft| !draft.selected).map(|draft| draft.members).sum();
     routing.sole_org =
         written == left_out + 1 && usable.iter().any(|(index, ..)| drafts.list[*index].selected);
-    let systems = name_systems(&drafts.list, naming);
 
     let (mut route_of, mut connection_of) = (HashMap::new(), HashMap::new());
     for (index, org, connection) in usable {
@@ -111,6 +131,10 @@ pub fn resolve(top: &Section, gateway: &Gateway, paths: Option<&[String]>, namin
         routing.names.extend(org.name.clone());
         if !draft.selected {
             routing.unavailable.push((org.key, "`paths` (MCP_BRIDGE_PATHS) leaves out its route".to_owned()));
+            continue;
+        }
+        if let Some(problem) = &draft.problem {
+            routing.refuse(&org.key, problem.clone(), top.context);
             continue;
         }
         let route = *route_of.entry(index).or_insert_with(|| {
@@ -159,13 +183,15 @@ fn select(drafts: &mut [Draft], paths: &[String], context: &Context) {
     let mut offered = HashSet::new();
     for draft in drafts {
         let selectors = draft.place.selectors();
-        draft.selected = selectors.iter().any(|selector| wanted.contains(selector.as_str()));
-        offered.extend(selectors);
+        if draft.selected {
+            draft.selected = selectors.iter().any(|selector| wanted.contains(selector.as_str()));
+            offered.extend(selectors);
+        }
     }
     for path in paths.iter().filter(|path| !offered.contains(path.trim_matches('/'))) {
         let path = path.split('?').next().unwrap_or_default();
         context.warn(format!(
-            "`paths` (MCP_BRIDGE_PATHS) names {path}, which no route has; write a whole path or its last segment"
+            "`paths` (MCP_BRIDGE_PATHS) names {path}, which no route that the config serves has; write a whole path or its last segment"
         ));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::context::{Context, SourceKind};
+use super::context::Context;
 use super::value::Value;
 use crate::protocol::json::Object;
 use crate::text;
@@ -141,12 +141,6 @@ impl<'a> Section<'a> {
         let (entries, problems) = Entry::gather(self.all(keys), name_key);
         problems.into_iter().for_each(|problem| self.context.warn(format!("{problem}; it is left out")));
         entries
-    }
-
-    pub fn drop_from_user_base(&mut self, key: &str) -> Option<Value<'a>> {
-        let is_dropped =
-            |(name, value): &mut (String, Value)| name == key && value.source.kind == SourceKind::UserBase;
-        self.members.extract_if(.., is_dropped).last().map(|(_, value)| value)
     }
 }
 

@@ -1,20 +1,10 @@
 //! The settings as resolved: variables expanded, paths absolute, defaults filled in.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::log;
-
-/// What the command line says about the config.
-#[derive(Default)]
-pub struct Selection {
-    pub config: Option<PathBuf>,
-    pub home: Option<PathBuf>,
-    pub name: Option<String>,
-    pub demo: bool,
-    pub no_user_config: bool,
-    pub no_cache: bool,
-}
 
 pub struct Settings {
     /// The config files that were read, the user base first.
@@ -22,7 +12,7 @@ pub struct Settings {
     /// Why there is no usable config, with the remedy. Then there are no backends either.
     pub unusable: Option<String>,
     pub warnings: Vec<String>,
-    /// The merged top-level keys with their raw JSON, variables unexpanded, for a snapshot to copy from.
+    /// The top-level keys in effect with their raw JSON, variables unexpanded, for a snapshot to copy from.
     pub as_written: Vec<(String, String)>,
     /// Sorted by name, without disabled ones. Local programs are the server `commands`.
     pub servers: Vec<Server>,
@@ -62,11 +52,16 @@ pub struct Policy {
     pub hide: Vec<String>,
     pub expose: Option<Vec<String>>,
     pub always_visible: Vec<String>,
+    /// Patterns of tools that are always listed, and that the call tools refuse.
+    #[allow(dead_code, reason = "the catalog does not apply it yet")]
+    pub direct: Vec<String>,
     /// Empty, not `None`, when it was malformed.
     pub expose_core: Option<Vec<String>>,
     pub read_only: bool,
     /// In the order written; of two that set one thing, the later wins.
     pub overrides: Vec<ToolOverride>,
+    /// Those of the overrides' arguments that are credentials, which a result must not echo.
+    pub fixed_credentials: Vec<String>,
 }
 
 pub struct ToolOverride {
@@ -104,13 +99,15 @@ pub enum Endpoint {
     Broken(String),
 }
 
-#[derive(Clone, PartialEq, Hash)]
+#[derive(Clone, PartialEq)]
 pub struct Program {
     pub command: String,
     pub args: Vec<String>,
     /// The whole environment, sorted: the base, what `passEnv` names, `envFile`, then `env`.
     pub env: Vec<(String, String)>,
     pub cwd: Option<PathBuf>,
+    /// The names of all the bridge's variables, sorted, and shared between programs.
+    pub bridge_variables: Arc<[String]>,
 }
 
 #[derive(Clone, PartialEq, Hash)]

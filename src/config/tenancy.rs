@@ -4,7 +4,7 @@ use super::context::Source;
 use super::defaults::Defaults;
 use super::keys::Stray;
 use super::orgs::Gateway;
-use super::routes::{self, Naming};
+use super::routes::{self, Naming, Paths};
 use super::section::{Entry, Section};
 use super::value::Value;
 use super::{JsonFile, Language, Tenancy, overrides};
@@ -18,7 +18,7 @@ pub fn resolve(
 ) -> Option<Tenancy> {
     let home = top.all(&["orgs"]).next()?.source.folder.clone();
     let gateway = Gateway::of(top, variables, defaults);
-    let routing = routes::resolve(top, &gateway, paths(top, variables, strays).as_deref(), naming);
+    let routing = routes::resolve(top, &gateway, &paths(top, variables, strays), naming);
 
     let text = |key| top.tolerant(key, Value::text);
     let (system_name, tenant_label) = (text("systemName"), text("tenantLabel"));
@@ -65,15 +65,18 @@ pub fn resolve(
     })
 }
 
-/// `None` selects every route.
-fn paths(top: &Section, variables: &Source, strays: &[Stray]) -> Option<Vec<String>> {
+fn paths(top: &Section, variables: &Source, strays: &[Stray]) -> Paths {
+    let written = match strays.iter().find(|stray| stray.meant == "paths") {
+        Some(stray) => Err(stray.problem.clone()),
+        None => top.strict("paths", Value::texts),
+    };
     let variable =
         ["MCP_BRIDGE_PATHS", "MES_MCP_PATHS"].iter().find_map(|name| overrides::list(variables, name));
-    let paths = match (variable, strays.iter().find(|stray| stray.meant == "paths")) {
-        (Some(variable), _) => variable.texts().map(Some),
-        (None, Some(stray)) => Err(stray.problem.clone()),
-        (None, None) => top.strict("paths", Value::texts),
-    };
+    let variable = variable.as_ref().map(Value::texts).transpose();
+    Paths { written: or_no_route(top, written), variable: or_no_route(top, variable) }
+}
+
+fn or_no_route(top: &Section, paths: Result<Option<Vec<String>>, String>) -> Option<Vec<String>> {
     let problem = match paths {
         Ok(Some(paths)) if paths.is_empty() => "`paths` (MCP_BRIDGE_PATHS) is an empty list".to_owned(),
         Ok(paths) => return paths,

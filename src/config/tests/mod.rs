@@ -13,8 +13,6 @@ mod servers;
 mod tenants;
 mod values;
 
-use std::collections::BTreeSet;
-
 use scratch::Scratch;
 
 use super::environment::{Platform, Variables};
@@ -42,7 +40,7 @@ impl World {
         load_in(&self.environment, &selection).0
     }
 
-    fn load_with_secrets(&self, file: &str, config: &str) -> (Settings, BTreeSet<String>) {
+    fn load_with_secrets(&self, file: &str, config: &str) -> (Settings, Secrets) {
         load_in(
             &self.environment,
             &Selection { config: Some(self.disk.write(file, config)), ..Selection::default() },

@@ -70,3 +70,12 @@ fn a_servers_malformed_policy_closes_only_that_server() {
         assert!(!settings.policy.closed);
     }
 }
+
+#[test]
+fn the_user_bases_direct_tools_are_added_to_the_configs() {
+    let world = World::new(&[]);
+    world.disk.write("home/.mcp-funnel/.mcp-funnel.json", r#"{"directTools":["a"]}"#);
+    let settings = world.top(r#""directTools":["b"]"#).clean();
+    assert_eq!(settings.policy.direct, ["a", "b"]);
+    assert!(pairs(&settings.as_written).contains(&("directTools", r#"["a","b"]"#)));
+}

@@ -1,11 +1,4 @@
 use super::*;
-use crate::secrets::Secrets;
-
-fn masker(found: &BTreeSet<String>) -> Secrets {
-    let mut secrets = Secrets::default();
-    found.iter().for_each(|secret| secrets.add(secret));
-    secrets
-}
 
 #[test]
 fn secrets_are_found_wherever_they_are_written() {
@@ -27,7 +20,7 @@ fn secrets_are_found_wherever_they_are_written() {
     let (settings, found) = world.load_with_secrets("etc/c.json", config);
     assert_eq!(settings.clean().tenancy.unwrap().routes[0].system, "a");
     for number in 1..=18 {
-        assert_eq!(masker(&found).mask(&format!("S3cret{number:02}")), "***", "{number}");
+        assert_eq!(found.mask_error(&format!("S3cret{number:02}")), "***", "{number}");
     }
 }
 
@@ -40,10 +33,10 @@ fn ordinary_text_is_not_masked() {
         r#"{{"servers":{{"a":{{"url":"{url}"}},"b":{{"command":"x","env":{{"KEY_FILE":{},"AUTH":"none"}}}}}}}}"#,
         crate::protocol::json::quote(&key_file)
     );
-    let secrets = masker(&world.load_with_secrets("c.json", &config).1);
+    let secrets = world.load_with_secrets("c.json", &config).1;
     let ordinary = format!("app lists 1 of the repositories, abc, env=1, none, {key_file}");
-    assert_eq!(secrets.mask(&ordinary), ordinary);
-    assert_eq!(secrets.mask(url).replace(crate::secrets::MASK, ""), "https:h/mcp");
+    assert_eq!(secrets.mask_error(&ordinary), ordinary);
+    assert_eq!(secrets.mask_error(url).replace(crate::secrets::MASK, ""), "https:h/mcp");
 }
 
 #[test]

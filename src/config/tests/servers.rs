@@ -145,3 +145,27 @@ fn commands_are_one_more_server() {
     settings.assert_warns("command bad is left out");
     settings.assert_warns("server commands is left out");
 }
+
+#[test]
+fn a_failure_that_names_a_withheld_variable_gets_a_hint() {
+    let variables = [("API_HOST", "hush"), ("REGION", "eu"), ("PASSED", "1"), ("DEBUG", "1"), ("HOME", "/h")];
+    let settings = World::new(&variables).server(r#""command":"x","passEnv":["PASSED"]"#);
+    let hint = |text| settings.program("s").withheld_hint(text);
+    assert_eq!(
+        hint("KeyError: 'API_HOST'; 请设置API_HOST").unwrap(),
+        "The bridge has API_HOST but did not pass it on; add it to `passEnv`."
+    );
+    assert!(hint("set $REGION and API_HOST").unwrap().contains("API_HOST, REGION"));
+    assert_eq!(hint("DEBUG PASSED HOME UNSET API_HOST_2 region"), None);
+}
+
+#[test]
+fn withheld_and_desktop_variables_do_not_change_a_programs_hash() {
+    use std::hash::{BuildHasher, RandomState};
+    let (mut world, state) = (World::new(&[]), RandomState::new());
+    let hashes = ["PATH", "REGION", "DISPLAY", "LANG"].map(|name| {
+        world.environment.variables.extend([(name.to_owned(), "set".to_owned())]);
+        state.hash_one(world.server(r#""command":"x""#).program("s"))
+    });
+    assert_eq!(hashes.map(|hash| hash == hashes[0]), [true, true, true, false]);
+}

@@ -133,7 +133,9 @@ fn a_malformed_top_level_gateway_spares_those_that_do_not_use_it() {
 fn paths_select_routes() {
     for (variables, top, expected) in [
         (&[][..], r#""paths":["/s/erp-api"],"#, &["c"][..]),
-        (&[("MES_MCP_PATHS", "mes-mcp-server")], r#""paths":["erp-api"],"#, &["a", "b"]),
+        (&[("MES_MCP_PATHS", "mes-mcp-server")], r#""paths":["erp-api"],"#, &[]),
+        (&[("MES_MCP_PATHS", "mes-mcp-server")], r#""paths":["erp-api","/s/mes-mcp-server"],"#, &["a", "b"]),
+        (&[("MCP_BRIDGE_PATHS", "erp-api")], r#""paths":"erp-api","#, &[]),
         (&[("MES_MCP_PATHS", "mes-mcp-server"), ("MCP_BRIDGE_PATHS", "erp-api, x")], "", &["c"]),
         (&[("MCP_BRIDGE_PATHS", "")], "", &["a", "b", "c"]),
         (&[("MCP_BRIDGE_PATHS", "erp")], "", &[]),

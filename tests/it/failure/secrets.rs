@@ -97,3 +97,72 @@ fn a_secret_is_masked_before_a_long_error_is_cut() {
     has(&shown, &["xxx ***"]);
     lacks(shown, &["sk-0123"]);
 }
+
+/// A call that the mock answers with this result.
+fn answering(result: Value) -> Value {
+    json!({"do": [["result", result.to_string()]]})
+}
+
+#[test]
+fn ordinary_values_under_suspicious_names_damage_no_data() {
+    let world = World::new();
+    let record =
+        r#"{"rid":"WO20240115-003","qty":120240115,"day":20240115,"by":"zhangsan","in":"PLATFORM-12"}"#;
+    let description = "Ask zhangsan about PLATFORM in postgres";
+    let script = json!({"tools": [merged(tool("act", &[]), json!({"description": description}))]});
+    let (web, child) = (world.backend("web", Wire::Json, script.clone()), world.child("child", script));
+    let mut client = world.serve(json!({"servers": {
+        "web": web.with(json!({"headers": {"X-Auth-User": "zhangsan", "X-App-Key": "20240115", "X-Issue-Key": "PLATFORM-12"}})),
+        "child": child.with(json!({"env": {"JIRA_PROJECT_KEY": "PLATFORM", "DB_PASSWORD": "postgres"}})),
+    }}));
+    for tool in ["web__act", "child__act"] {
+        assert_eq!(client.ok(tool, answering(text_result(record))), record);
+    }
+    let error = merged(text_result("wrong password postgres"), json!({"isError": true}));
+    assert_eq!(client.refused("child__act", answering(error)), "wrong password ***");
+    client.finish();
+    world.run(&["snapshot", "saved"]).exits(0);
+    for folder in ["cache", "saved"] {
+        assert_eq!(world.dump(folder).matches(description).count(), 2, "{folder}");
+    }
+}
+
+#[test]
+fn a_result_loses_credentials_as_whole_words_and_its_json_stays_valid() {
+    let world = World::new();
+    let mock = world.backend("m", Wire::Json, json!({}));
+    let url = format!("{}?sig=Zk3vQ9xLm2Pw7RtY5uBn8c", mock.entry["url"].as_str().unwrap());
+    let headers = json!({"Authorization": "Bearer 20240115", "Cookie": "theme=darkness; sid=hush-0123"});
+    let mut client = world.serve(json!({
+        "servers": {"m": {"url": url, "headers": headers}},
+        "toolOverrides": {"*": {"arguments": {"password": "hush-fixed"}}},
+    }));
+    let record = |echo| format!(r#"{{"rid": "WO20240115", "day": 20240115, "echo": "darkness\n{echo}"}}"#);
+    let sent = record("20240115 hush-0123 Zk3vQ9xLm2Pw7RtY5uBn8c hush-fixed");
+    assert_eq!(client.ok("m__act", answering(text_result(&sent))), record("*** *** *** ***"));
+}
+
+#[test]
+fn an_error_result_loses_its_backends_secrets_whatever_they_are_called() {
+    let world = World::new();
+    let keys = [
+        "ghp_hushhushhushhush0001",
+        "Zk3vQ9xLm2Pw7RtY5uBn8c",
+        "9f86d081884c7d659a2feaa0",
+        "hush-4",
+        "hush-five",
+    ];
+    let failure =
+        json!([["result", merged(text_result(&keys.join(" ")), json!({"isError": true})).to_string()]]);
+    let child = world.child("child", json!({"on": {"tools/call": failure}}));
+    let arguments = [items(&child.entry["args"]), &[json!(keys[1])]].concat();
+    let env = json!({"GITHUB_PAT": keys[0], "DSN": "Server=db;Password=hush-five"});
+    let web = world.backend("web", Wire::Json, json!({"on": {"tools/call": failure}}));
+    let url = format!("{}/{}?key={}", web.entry["url"].as_str().unwrap(), keys[2], keys[3]);
+    let mut client = world
+        .serve(json!({"servers": {"child": child.with(json!({"args": arguments, "env": env})), "web": {"url": url}}}));
+    for tool in ["child__act", "web__act"] {
+        assert_eq!(client.refused(tool, json!({})), "*** *** *** *** ***");
+    }
+    lacks(client.status(), &keys);
+}

@@ -1,5 +1,6 @@
 //! Which tools are listed, which are reachable, and under what names.
 
+mod beneath;
 mod funnel;
 mod model;
 mod names;
@@ -45,6 +46,8 @@ fn malformed_policy_makes_its_scope_unreachable() {
     for (of_server, key, value) in [
         (false, "hideTools", json!("a__x")),
         (false, "hideTools", json!(["a__x", 7])),
+        (false, "directTools", json!("a__x")),
+        (false, "directTool", json!(["a__x"])),
         (false, "readOnly", json!("yes")),
         (false, "toolOverrides", json!([])),
         (false, "toolOverrides", json!({"*": {"arguments": "x"}})),

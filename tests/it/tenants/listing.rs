@@ -104,7 +104,7 @@ fn paths_select_routes_and_fail_closed() {
     let wms = &["deleteBin", "login", "queryStock"][..];
     for (config, variables, names) in [
         (json!({"paths": ["/mcp-servers/wms"]}), &[][..], wms),
-        (json!({"paths": ["erp-api"]}), &[("MCP_BRIDGE_PATHS", " wms , nowhere")], wms),
+        (json!({"paths": ["erp-api", "wms"]}), &[("MCP_BRIDGE_PATHS", " wms , nowhere")], wms),
         (json!({}), &[("MES_MCP_PATHS", "wms")], wms),
         (json!({}), &[("MCP_BRIDGE_PATHS", "wms"), ("MES_MCP_PATHS", "erp-api")], wms),
         (json!({"paths": ["mes"]}), &[], &["login"]),

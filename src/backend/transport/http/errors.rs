@@ -6,9 +6,9 @@ use ureq::Error;
 use ureq::http::StatusCode;
 
 use super::origin::Origin;
-use super::url::Url;
 use crate::backend::transport::incoming;
 use crate::text;
+use crate::url::Url;
 
 const LOG_IN_TO_PROXY: &str = "put the right USER:PASSWORD@ in the proxy's URL";
 const TRUST_IT: &str = "put the certificate of its CA in `caFile`, or in the system's store";

@@ -12,10 +12,10 @@ use ureq::http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, 
 use ureq::{Body, Error, Timeout};
 
 use super::origin::Origin;
-use super::url::Url;
 use super::wire::Lease;
 use super::{Task, errors};
 use crate::backend::transport::{Failure, Reach};
+use crate::url::Url;
 
 const MOST_REDIRECTS: usize = 5;
 const MOST_UNWANTED_BYTES: u64 = 64 * 1024;

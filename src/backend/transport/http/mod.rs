@@ -12,7 +12,6 @@ mod proxy;
 mod replies;
 mod streams;
 mod tls;
-mod url;
 mod wire;
 
 use std::mem;
@@ -25,12 +24,12 @@ use flight::Flight;
 use headers::Headers;
 use origin::Origin;
 pub use pool::Pool;
-use url::Url;
 
 use super::threads::lock;
 use super::{Failure, Lane, Outgoing, Post, Reach, Report};
 use crate::config::{Http, HttpFlavor};
 use crate::log;
+use crate::url::Url;
 
 /// A server that never accepts its notifications must not make them pile up.
 const MOST_UNFINISHED: usize = 4096;

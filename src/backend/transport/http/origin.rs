@@ -12,10 +12,10 @@ use ureq::unversioned::transport::{ConnectionDetails, Connector, NextTimeout, Tr
 use ureq::{Error, Proxy, ProxyProtocol};
 
 use super::tls::{Dialer, Trust};
-use super::url::Url;
 use super::{errors, pool, proxy};
 use crate::backend::transport::threads::lock;
 use crate::config::ProxyChoice;
+use crate::url::Url;
 
 /// Below the default `listTimeoutMs`, so that the user hears the cause and not just that time ran out.
 pub const CONNECT_TIME: Duration = Duration::from_secs(8);

@@ -10,11 +10,11 @@ use std::time::Instant;
 use super::Task;
 use super::origin::Origin;
 use super::tls::{Trust, TrustFiles};
-use super::url::Url;
 use super::wire::{Lease, MOST_IDLE};
 use crate::backend::transport::threads::{self, lock};
 use crate::backend::transport::{Failure, Lane, Reach};
 use crate::config::Http;
+use crate::url::Url;
 
 const LANES: [Lane; 4] = [Lane::Catalog, Lane::Call, Lane::Control, Lane::Standing];
 const MOST_IDLE_CONNECTIONS: usize = 96;

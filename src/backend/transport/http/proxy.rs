@@ -4,9 +4,8 @@ use std::net::IpAddr;
 
 use ureq::Proxy;
 
-use super::url::Url;
 use crate::config::ProxyChoice;
-use crate::secrets;
+use crate::url::Url;
 
 pub fn choose(
     url: &Url,
@@ -39,11 +38,6 @@ pub fn choose(
             "{source} is not a proxy URL; write http://HOST:PORT, https://HOST:PORT or socks5h://HOST:PORT"
         )
     })?;
-    proxy
-        .password()
-        .into_iter()
-        .filter(|password| secrets::is_secret("password", password))
-        .for_each(secrets::register);
     Ok(Some(proxy))
 }
 

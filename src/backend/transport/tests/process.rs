@@ -7,7 +7,13 @@ use crate::protocol::message;
 
 fn program(command: &str, args: &[&str]) -> Program {
     let env = vec![("PATH".into(), "/usr/bin:/bin".into())];
-    Program { command: command.into(), args: args.iter().map(|&arg| arg.into()).collect(), env, cwd: None }
+    Program {
+        command: command.into(),
+        args: args.iter().map(|&arg| arg.into()).collect(),
+        env,
+        cwd: None,
+        bridge_variables: Default::default(),
+    }
 }
 
 pub fn shell(script: &str) -> Program {

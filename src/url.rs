@@ -1,9 +1,60 @@
-//! An `http` or `https` URL, held without its credentials.
+//! The one place where URLs are taken apart.
 
 use ureq::http::Uri;
+use ureq::http::uri::Authority;
 
 use crate::{base64, percent};
 
+/// The parts of a URL of any scheme, as written and not yet checked. The fragment is dropped.
+#[derive(Clone, Copy, Default)]
+pub struct Parts<'a> {
+    pub scheme: &'a str,
+    /// `user:password`, or empty.
+    pub credentials: &'a str,
+    /// The host and any port.
+    pub address: &'a str,
+    pub path: &'a str,
+    pub query: Option<&'a str>,
+}
+
+impl<'a> Parts<'a> {
+    pub fn of(text: &'a str) -> Option<Self> {
+        let (scheme, rest) = text.split_once("://")?;
+        let rest = rest.split('#').next()?;
+        let (rest, query) = rest.split_once('?').map_or((rest, None), |(rest, query)| (rest, Some(query)));
+        let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        let (credentials, address) = authority.rsplit_once('@').unwrap_or(("", authority));
+        Some(Parts { scheme, credentials, address, path, query })
+    }
+
+    /// Whether it has a host and one of these schemes.
+    pub fn is_valid(&self, schemes: &[&str]) -> bool {
+        // A port that is not a number must not quietly become the default one.
+        let has_host = Authority::try_from(self.address).is_ok_and(|parsed| {
+            !parsed.host().is_empty()
+                && (parsed.port().is_some() || parsed.host() == self.address.trim_end_matches(':'))
+        });
+        has_host && schemes.iter().any(|scheme| scheme.eq_ignore_ascii_case(self.scheme))
+    }
+
+    /// The credentials as the value of an `Authorization` header.
+    pub fn basic_authorization(&self) -> Option<String> {
+        let credentials = Some(self.credentials).filter(|credentials| !credentials.is_empty())?;
+        let colon = if credentials.contains(':') { "" } else { ":" };
+        Some(format!("Basic {}", base64::encode(&percent::decode(&format!("{credentials}{colon}")))))
+    }
+
+    /// One spelling for one place: the host in lower case, and no default port, final slash or query.
+    pub fn normalized(&self) -> String {
+        let (scheme, address) = (self.scheme.to_ascii_lowercase(), self.address.to_ascii_lowercase());
+        let address =
+            address.strip_suffix(if scheme == "https" { ":443" } else { ":80" }).unwrap_or(&address);
+        let at = if self.credentials.is_empty() { "" } else { "@" };
+        format!("{scheme}://{}{at}{address}{}", self.credentials, self.path.trim_end_matches('/'))
+    }
+}
+
+/// An `http` or `https` URL, held without its credentials.
 #[derive(Clone)]
 pub struct Url(Uri);
 
@@ -70,20 +121,11 @@ impl Url {
 }
 
 fn split(text: &str) -> Option<(Url, Option<String>)> {
-    let (scheme, rest) = text.split('#').next()?.split_once("://")?;
-    let scheme = Some(scheme.to_ascii_lowercase()).filter(|scheme| scheme == "http" || scheme == "https")?;
-    let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-    let (credentials, address) = authority.rsplit_once('@').unwrap_or(("", authority));
-    let slash = if path.starts_with('/') { "" } else { "/" };
-    let url = Url(format!("{scheme}://{address}{slash}{}", escape(path)).parse().ok()?);
-    // A port that is no port must not quietly become the default one.
-    if url.host().is_empty() || url.0.port_u16().is_none() && url.host() != address.trim_end_matches(':') {
-        return None;
-    }
-    let colon = if credentials.contains(':') { "" } else { ":" };
-    let basic =
-        format!("Basic {}", base64::encode(percent::decode(&format!("{credentials}{colon}")).as_ref()));
-    Some((url, (!credentials.is_empty()).then_some(basic)))
+    let parts = Parts::of(text).filter(|parts| parts.is_valid(&["http", "https"]))?;
+    let path = if parts.path.is_empty() { "/" } else { parts.path };
+    let target = parts.query.map_or_else(|| path.to_owned(), |query| format!("{path}?{query}"));
+    let uri = format!("{}://{}{}", parts.scheme.to_ascii_lowercase(), parts.address, escape(&target));
+    Some((Url(uri.parse().ok()?), parts.basic_authorization()))
 }
 
 fn without_dots(path: &str) -> String {
