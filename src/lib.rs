@@ -26,3 +26,4 @@ mod stderr;
 mod tenant;
 mod text;
 mod threads;
+mod url;

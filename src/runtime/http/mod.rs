@@ -14,7 +14,6 @@ mod replies;
 mod sse;
 mod streams;
 mod tls;
-mod url;
 mod wire;
 
 use std::mem;
@@ -30,13 +29,13 @@ use origin::Origin;
 pub use pool::Pool;
 #[cfg(test)]
 pub use sse::{Bookmark, Event, read_events};
-use url::Url;
 
 use crate::config::{Http, HttpFlavor};
 use crate::ids::RequestId;
 use crate::link::{Failure, Lane, Outgoing, Reach, Report};
 use crate::log;
 use crate::threads::lock;
+use crate::url::Url;
 
 /// A server that never accepts its notifications must not make them pile up.
 const MOST_UNFINISHED: usize = 4096;

@@ -243,7 +243,13 @@ fn the_standing_stream_reconnects_and_ends_with_its_link() {
 fn a_401_runs_the_headers_command_once_more() {
     let server = Server::new();
     let args = vec!["-c".into(), r#"echo "{\"X-Key\": \"from-run-$$\"}""#.into()];
-    let program = crate::config::Program { command: "sh".into(), args, env: Vec::new(), cwd: None };
+    let program = crate::config::Program {
+        command: "sh".into(),
+        args,
+        env: Vec::new(),
+        cwd: None,
+        bridge_variables: Default::default(),
+    };
     let headers_command = Some(program);
     let config = Http { headers_command, ..server.config() };
     let (link, reports) = open(&config, HttpFlavor::Streamable, &Pool::new(4, 1000));

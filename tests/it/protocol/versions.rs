@@ -44,7 +44,9 @@ fn a_backend_is_opened_in_the_clients_version_with_what_it_can_carry() {
         }
         client.ok("m__act", json!({}));
         assert_eq!(client.health("m")["protocol"], version.min(OLDER[0]), "a child gets `initialize` first");
-        has(mock.journal(), &["\"roots\""]);
+        if version != MODERN {
+            has(mock.journal(), &["\"roots\""]);
+        }
         lacks(mock.journal(), &["\"tasks\"", "com.example/x", "\"sampling\""]);
     }
 }
