@@ -1,10 +1,8 @@
 //! JSON kept as text. `serde_json::Value` sorts keys and rounds big integers, so payloads never become one.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::de::{Deserializer, Visitor};
-
+pub use super::walk::string;
 use super::walk::{take_all, take_key, take_value, whole};
 
 /// An object's members in their order, keys and values both as raw JSON.
@@ -119,28 +117,6 @@ pub(super) fn is_key(raw: &str, key: &str) -> bool {
         return raw.get(1..=key.len()) == Some(key) && !key.contains('\\');
     }
     raw.len() > key.len() && raw.as_bytes().contains(&b'\\') && string(raw).is_some_and(|name| name == key)
-}
-
-/// The text of a raw JSON string. Half a surrogate pair, which JavaScript leaves when it cuts text,
-/// becomes replacement characters.
-pub fn string(raw: &str) -> Option<Cow<'_, str>> {
-    struct Lossy;
-    impl Visitor<'_> for Lossy {
-        type Value = String;
-
-        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-            formatter.write_str("a string")
-        }
-
-        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-            Ok(String::from_utf8_lossy(bytes).into_owned())
-        }
-    }
-    let [b'"', inner @ .., b'"'] = raw.as_bytes() else { return None };
-    if !inner.contains(&b'\\') {
-        return Some(raw[1..=inner.len()].into());
-    }
-    serde_json::Deserializer::from_str(raw).deserialize_bytes(Lossy).ok().map(Cow::Owned)
 }
 
 pub fn quote(text: &str) -> String {
@@ -258,7 +234,7 @@ pub fn readable(raw: &str) -> String {
 /// Valid JSON indented by two spaces, with its keys and digits as they were.
 pub fn pretty(raw: &str) -> String {
     // Deeper levels share one indent, so that the output stays in proportion to the input.
-    const DEEPEST_INDENT: usize = 40;
+    const MAX_INDENT: usize = 40;
     let mut json = String::with_capacity(raw.len() * 2);
     let (mut depth, mut previous) = (0usize, "");
     for token in tokens(raw) {
@@ -266,7 +242,7 @@ pub fn pretty(raw: &str) -> String {
         depth = (depth + usize::from(opened)).saturating_sub(usize::from(closing));
         if previous == "," || opened != closing {
             json.push('\n');
-            json.extend(std::iter::repeat_n("  ", depth.min(DEEPEST_INDENT)));
+            json.extend(std::iter::repeat_n("  ", depth.min(MAX_INDENT)));
         }
         json.push_str(if token == ":" { ": " } else { token });
         previous = token;

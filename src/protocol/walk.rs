@@ -1,10 +1,9 @@
 //! Cuts JSON into its elements, validating each in one scan. `RawValue` would scan every value twice.
 
 use std::borrow::Cow;
+use std::fmt;
 
-use serde::de::IgnoredAny;
-
-use super::json;
+use serde::de::{Deserializer, IgnoredAny, Visitor};
 
 // Bytes, not `char` patterns: built for size, those are encoded and compared anew at each use.
 #[inline(always)]
@@ -61,11 +60,33 @@ pub fn take_members<'a>(
     if start.as_bytes().first() != Some(&b'{') {
         return take_value(rest);
     }
-    take_all(rest, *b"{}", |rest| take(json::string(take_key(rest)?)?, rest).map(drop))?;
+    take_all(rest, *b"{}", |rest| take(string(take_key(rest)?)?, rest).map(drop))?;
     Some(&start[..start.len() - rest.len()])
 }
 
 /// What `take` takes, if nothing follows it.
 pub fn whole<'a, T>(mut raw: &'a str, take: impl FnOnce(&mut &'a str) -> Option<T>) -> Option<T> {
     take(&mut raw).filter(|_| skip_space(raw).is_empty())
+}
+
+/// The text of a raw JSON string. Half a surrogate pair, which JavaScript leaves when it cuts text,
+/// becomes replacement characters.
+pub fn string(raw: &str) -> Option<Cow<'_, str>> {
+    struct Lossy;
+    impl Visitor<'_> for Lossy {
+        type Value = String;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+            formatter.write_str("a string")
+        }
+
+        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+            Ok(String::from_utf8_lossy(bytes).into_owned())
+        }
+    }
+    let [b'"', inner @ .., b'"'] = raw.as_bytes() else { return None };
+    if !inner.contains(&b'\\') {
+        return Some(raw[1..=inner.len()].into());
+    }
+    serde_json::Deserializer::from_str(raw).deserialize_bytes(Lossy).ok().map(Cow::Owned)
 }
