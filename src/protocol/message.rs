@@ -17,6 +17,9 @@ pub const INTERNAL_ERROR: i64 = -32603;
 /// Before 2026-07-28.
 pub const RESOURCE_NOT_FOUND: i64 = -32002;
 
+/// Each item costs a reply, however few its bytes.
+const MAX_BATCH_ITEMS: usize = 1_024;
+
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Kind {
     Request,
@@ -62,12 +65,37 @@ impl Frame {
                 }));
             }
         };
-        match text.trim_start().starts_with('[').then(|| json::items(&text)).flatten() {
-            Some(items) if !items.is_empty() => {
-                Frame::Batch(items.into_iter().map(|item| Message::parse(item.into())).collect())
-            }
-            _ => Frame::One(Message::parse(text)),
+        Frame::batch(&text).unwrap_or_else(|| Frame::One(Message::parse(text)))
+    }
+
+    /// `None` unless the text is an array with something in it.
+    fn batch(text: &str) -> Option<Frame> {
+        if !text.trim_ascii_start().starts_with('[') {
+            return None;
         }
+        let mut count = 0;
+        let items = walk::whole(text, |rest| {
+            walk::take_all(rest, *b"[]", |rest| {
+                count += 1;
+                if count > MAX_BATCH_ITEMS { None } else { walk::take_value(rest) }
+            })
+        });
+        if count > MAX_BATCH_ITEMS {
+            let reason = format!("it is a batch of more than {MAX_BATCH_ITEMS} items; send fewer at once");
+            return Some(Frame::One(Err(Malformed { id: None, code: INVALID_REQUEST, reason })));
+        }
+        let (mut messages, mut has_noise) = (Vec::new(), false);
+        for item in items? {
+            let message = Message::parse(item.into());
+            // Nobody waits for an answer to these, so the first stands for all.
+            let is_noise =
+                message.as_ref().is_err_and(|bad| bad.id.is_none() || !item.contains(r#""jsonrpc""#));
+            if !(is_noise && has_noise) {
+                messages.push(message);
+            }
+            has_noise |= is_noise;
+        }
+        (!messages.is_empty()).then_some(Frame::Batch(messages))
     }
 
     pub fn into_messages(self) -> Vec<Result<Message, Malformed>> {

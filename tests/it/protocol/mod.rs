@@ -1,6 +1,7 @@
 //! What is carried between a client and a backend, in each pairing of eras and over each transport.
 
 mod calls;
+mod large;
 mod lists;
 mod questions;
 mod resources;
