@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::json::{self, Object};
+use super::json::{self, MAX_DEPTH, Object};
 use crate::base64;
 
 const ANNOTATION: &str = "x-mcp-header";
-const DEEPEST: usize = 32;
+/// Each costs a scan of a call's arguments, and few servers take more headers.
+const MAX_MIRRORED: usize = 100;
 
 /// A parameter that is sent as a header too.
 pub struct Mirrored {
@@ -36,15 +37,10 @@ pub fn mirrored(schema: &str) -> Result<Vec<Mirrored>, String> {
 }
 
 /// `path` is `None` once the way from the root has left `properties`.
-fn collect(
-    raw: &str,
-    path: Option<&[String]>,
-    depth: usize,
-    found: &mut Vec<Mirrored>,
-) -> Result<(), String> {
+fn collect(raw: &str, path: Option<&[&str]>, depth: usize, found: &mut Vec<Mirrored>) -> Result<(), String> {
     let Some(schema) = Object::parse(raw).filter(|_| raw.contains(ANNOTATION)) else { return Ok(()) };
-    if depth > DEEPEST {
-        return Err(format!("{ANNOTATION} is nested more than {DEEPEST} levels deep"));
+    if depth > MAX_DEPTH {
+        return Err(format!("{ANNOTATION} is nested more than {MAX_DEPTH} levels deep"));
     }
     if let Some(name) = schema.get(ANNOTATION) {
         let is_token = |name: &str| ureq::http::HeaderName::from_bytes(name.as_bytes()).is_ok();
@@ -55,7 +51,10 @@ fn collect(
             |kind: &&str| matches!(*kind, r#""string""# | r#""integer""# | r#""boolean""# | r#""null""#);
         let path = path.filter(|path| !path.is_empty() && kinds.iter().any(|kind| *kind != r#""null""#));
         match path.filter(|_| kinds.iter().all(primitive)) {
-            Some(path) => found.push(Mirrored { header, path: path.to_vec() }),
+            Some(_) if found.len() == MAX_MIRRORED => {
+                return Err(format!("{ANNOTATION} is used more than {MAX_MIRRORED} times"));
+            }
+            Some(path) => found.push(Mirrored { header, path: path.iter().map(|&key| key.into()).collect() }),
             None => {
                 return Err(format!(
                     "{ANNOTATION} {name} is not on a plain string, integer or boolean property"
@@ -65,7 +64,7 @@ fn collect(
     }
     for (keyword, value) in schema.iter() {
         for (name, child) in super::schema::children(&keyword, value) {
-            let path = path.zip(name).filter(|_| keyword == "properties");
+            let path = path.zip(name.as_deref()).filter(|_| keyword == "properties");
             let path = path.map(|(path, name)| [path, &[name]].concat());
             collect(child, path.as_deref(), depth + 1, found)?;
         }

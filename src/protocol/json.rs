@@ -5,6 +5,9 @@ use std::borrow::Cow;
 pub use super::walk::string;
 use super::walk::{take_all, take_key, take_value, whole};
 
+/// Walks stop here. Each level scans its text again, and a peer may nest without end.
+pub(super) const MAX_DEPTH: usize = 32;
+
 /// An object's members in their order, keys and values both as raw JSON.
 #[derive(Clone, Default)]
 pub struct Object<'a> {
@@ -140,13 +143,21 @@ pub fn span(whole: &str, part: &str) -> std::ops::Range<usize> {
 }
 
 /// The raw value at a JSON Pointer (RFC 6901).
-pub fn pointer<'a>(raw: &'a str, pointer: &str) -> Option<&'a str> {
+pub fn pointer<'a>(mut raw: &'a str, pointer: &str) -> Option<&'a str> {
+    for step in pointer_steps(pointer)? {
+        raw = match Object::parse(raw) {
+            Some(object) => object.into_value(&step)?,
+            None => items(raw)?.get(step.parse::<usize>().ok()?)?,
+        };
+    }
+    Some(raw)
+}
+
+/// The keys in a JSON Pointer, unless it is malformed or has more than `MAX_DEPTH`.
+pub(super) fn pointer_steps(pointer: &str) -> Option<impl Iterator<Item = String>> {
     let mut steps = pointer.split('/');
-    steps.next().filter(|before| before.is_empty())?;
-    steps.try_fold(raw, |raw, step| match Object::parse(raw) {
-        Some(object) => object.into_value(&step.replace("~1", "/").replace("~0", "~")),
-        None => items(raw)?.get(step.parse::<usize>().ok()?).copied(),
-    })
+    let is_valid = steps.next() == Some("") && steps.clone().count() <= MAX_DEPTH;
+    is_valid.then(|| steps.map(|step| step.replace("~1", "/").replace("~0", "~")))
 }
 
 /// A key as one step of a JSON Pointer.
@@ -177,7 +188,7 @@ pub fn canonical(raw: &str) -> String {
             _ => raw.strip_suffix(".0").unwrap_or(raw).into(),
         }
     }
-    spell(raw.trim_ascii(), 32)
+    spell(raw.trim_ascii(), MAX_DEPTH)
 }
 
 pub fn equal(a: &str, b: &str) -> bool {

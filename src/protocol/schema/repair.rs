@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::{COMBINATORS, DEEPEST, Holds, Parameters, children, holds, referred};
-use crate::protocol::json::{self, Object};
+use super::keywords::{COMBINATORS, Holds, children, holds};
+use super::parameters::{MAX_PARTS, Parameters};
+use super::references::References;
+use crate::protocol::json::{self, MAX_DEPTH, Object};
 
 const OBJECT: &str = r#""object""#;
 const ARRAY: &str = r#""array""#;
@@ -24,11 +26,13 @@ pub fn repair_tool(tool: &mut Object, modern_client: bool) {
         }
     }
     if let Some(annotations) = tool.object("annotations") {
-        let mut sound = annotations.clone();
-        sound.retain(|key| match annotations.get(key) {
-            Some(raw) if key == "title" => raw.starts_with('"'),
-            raw => !key.ends_with("Hint") || matches!(raw, Some("true" | "false")),
-        });
+        let mut sound = Object::new();
+        for (key, raw) in annotations.iter() {
+            let is_flag = matches!(raw, "true" | "false");
+            if if key == "title" { raw.starts_with('"') } else { is_flag || !key.ends_with("Hint") } {
+                sound.push(&key, raw);
+            }
+        }
         tool.set("annotations", sound.to_json());
     }
     let input = without_combinators(tool.get("inputSchema").unwrap_or("{}"));
@@ -67,22 +71,27 @@ fn object_root(raw: &str) -> String {
 }
 
 /// The schema with a `$ref` at its root, or as a whole branch of a root combinator, replaced by its target.
-pub(super) fn inline_root(raw: &str) -> Cow<'_, str> {
-    let inline = |part: &str| {
-        let mut schema = Object::parse(part)?;
-        let target = Object::parse(referred(&schema.string("$ref")?, raw)?)?;
-        schema.remove("$ref");
-        Some(target.into_members().fold(schema, |schema, (key, value)| schema.with(&key, value)).to_json())
-    };
+fn inline_root(raw: &str) -> Cow<'_, str> {
     if !raw.contains("$ref") {
         return raw.into();
     }
+    let mut references = References::new(raw);
+    let mut inline = |part: &str| {
+        let mut schema = Object::parse(part)?;
+        let target = Object::parse(references.target(&schema.string("$ref")?)?)?;
+        let replaced: HashSet<_> = target.iter().map(|(key, _)| key).collect();
+        schema.retain(|key| key != "$ref" && !replaced.contains(key));
+        for (key, value) in target.iter() {
+            schema.push(&key, value);
+        }
+        Some(schema.to_json())
+    };
     let root = inline(raw).unwrap_or_else(|| raw.into());
     let mut schema = Object::parse(&root).unwrap_or_default();
     for keyword in COMBINATORS {
         let branches = schema.items(keyword);
         // Each branch may copy the whole schema, so their number is bounded.
-        if (1..=DEEPEST).contains(&branches.len()) {
+        if (1..=MAX_PARTS).contains(&branches.len()) {
             let inlined = json::array(
                 branches.iter().map(|branch| inline(branch).unwrap_or_else(|| branch.to_string())),
             );
@@ -117,7 +126,9 @@ fn without_combinators(raw: &str) -> String {
                     .push(form);
             }
         }
-        properties.iter().for_each(|(name, _)| drop(forms.remove(&*name)));
+        for (name, _) in properties.iter() {
+            forms.remove(&*name);
+        }
         for (name, mut forms) in order.iter().filter_map(|name| forms.remove_entry(name)) {
             // A branch that does not name the property lets it be anything.
             if keyword != "allOf" && forms.len() < branches.len() {
@@ -143,7 +154,7 @@ fn without_combinators(raw: &str) -> String {
 
 /// Gives `items` to every array that has none.
 fn with_items(raw: &str, depth: usize) -> Cow<'_, str> {
-    let Some(original) = (depth < DEEPEST && raw.contains(ARRAY)).then(|| Object::parse(raw)).flatten()
+    let Some(original) = (depth < MAX_DEPTH && raw.contains(ARRAY)).then(|| Object::parse(raw)).flatten()
     else {
         return raw.into();
     };
@@ -172,10 +183,8 @@ fn with_items(raw: &str, depth: usize) -> Cow<'_, str> {
 
 /// Clients compile every output schema as they list, and one `$ref` to nowhere fails the list.
 fn references_resolve(root: &str) -> bool {
-    /// Each costs a scan of the schema. Any beyond these are given the benefit of the doubt.
-    const MOST_PARENTS: usize = 64;
     fn gather(raw: &str, depth: usize, found: &mut Vec<String>) {
-        let Some(schema) = (depth < DEEPEST && raw.contains("$ref")).then(|| Object::parse(raw)).flatten()
+        let Some(schema) = (depth < MAX_DEPTH && raw.contains("$ref")).then(|| Object::parse(raw)).flatten()
         else {
             return;
         };
@@ -185,18 +194,33 @@ fn references_resolve(root: &str) -> bool {
             .flat_map(|(keyword, value)| children(&keyword, value))
             .for_each(|(_, child)| gather(child, depth + 1, found));
     }
-    let steps_in = |parent: &str| -> HashSet<String> {
-        let parent = referred(parent, root).unwrap_or_default();
-        let keys =
-            Object::parse(parent).unwrap_or_default().into_members().map(|(key, _)| json::pointer_step(&key));
-        keys.chain((0..json::items(parent).map_or(0, |items| items.len())).map(|place| place.to_string()))
-            .collect()
-    };
-    let (mut references, mut parents) = (Vec::new(), HashMap::new());
-    gather(root, 0, &mut references);
-    references.iter().all(|reference| match reference.rsplit_once('/') {
-        Some((parent, _)) if parents.len() >= MOST_PARENTS && !parents.contains_key(parent) => true,
-        Some((parent, step)) => parents.entry(parent).or_insert_with(|| steps_in(parent)).contains(step),
-        None => reference == "#",
-    })
+    let (mut found, mut references) = (Vec::new(), References::new(root));
+    gather(root, 0, &mut found);
+    found.iter().all(|reference| references.target(reference).is_some())
+}
+
+/// The schema without these top-level parameters.
+pub fn without(schema: &str, names: &[&str]) -> String {
+    fn remove(raw: &str, names: &[&str], depth: usize) -> String {
+        let Some(schema) = Object::parse(raw).filter(|_| depth < MAX_DEPTH) else { return raw.into() };
+        let mut kept = schema.clone();
+        if let Some(mut properties) = schema.object("properties") {
+            properties.retain(|name| !names.contains(&name));
+            kept.set("properties", properties.to_json());
+        }
+        if let Some(required) = schema.get("required").and_then(json::items) {
+            let stays = |name: &&str| !json::string(name).is_some_and(|name| names.contains(&&*name));
+            kept.set("required", json::array(required.into_iter().filter(stays)));
+        }
+        for keyword in COMBINATORS {
+            if let Some(branches) = schema.get(keyword).and_then(json::items) {
+                kept.set(
+                    keyword,
+                    json::array(branches.iter().map(|branch| remove(branch, names, depth + 1))),
+                );
+            }
+        }
+        kept.to_json()
+    }
+    remove(&inline_root(schema), names, 0)
 }

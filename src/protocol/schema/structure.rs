@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Holds, holds};
+use super::keywords::{Holds, holds};
 
 const PROSE: [&str; 7] = ["description", "title", "examples", "example", "$comment", "$schema", "deprecated"];
 

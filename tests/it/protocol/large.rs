@@ -28,3 +28,24 @@ fn a_backends_array_of_other_things_is_logged_once() {
         assert_eq!(client.stderr().matches("not a message").count(), 1);
     }
 }
+
+/// Work that grew with the square of these sizes would outlast the client's patience.
+#[test]
+fn a_definition_with_very_many_parts_is_listed() {
+    const COUNT: usize = 100_000;
+    let keys: Vec<_> = (0..COUNT).map(|number| format!(r#""k{number}":{{}}"#)).collect();
+    let (keys, steps) = (keys.join(","), "/a".repeat(COUNT));
+    let nest = format!("{}1{}", r#"{"a":"#.repeat(COUNT), "}".repeat(COUNT));
+    let tools = format!(
+        r##"{{"tools":[{{"name":"long","inputSchema":{{"$ref":"#{steps}","a":{nest}}}}},
+        {{"name":"wide","inputSchema":{{"$ref":"#/$defs/a","$defs":{{"a":{{{keys}}}}}}}}},
+        {{"name":"hints","annotations":{{{keys}}}}}]}}"##
+    );
+    let world = World::new();
+    let fixture = world.write("m.json", tools);
+    let mut client = world.serve(json!({"servers": {"m": {"fixture": fixture}}}));
+    client.begin("tools/list", json!({}));
+    let mut line = Vec::new();
+    client.read_line(&mut line);
+    has(String::from_utf8(line).unwrap(), &["m__long", "m__wide", "m__hints"]);
+}
