@@ -10,8 +10,8 @@ use super::policy::{self, Access};
 use super::{Freshness, Tool};
 use crate::config::Policy;
 use crate::protocol::json::{self, Object};
-use crate::protocol::{List, headers};
-use crate::{pattern, text};
+use crate::protocol::{List, headers, item};
+use crate::{log, pattern, text};
 
 pub struct Source {
     /// The server's name, or the route's system.
@@ -169,9 +169,8 @@ impl Source {
                     if fixed.is_empty() { Box::default() } else { json::canonical(&fixed.to_json()).into() };
             }
             tool.access = policy::judge(policy, self, &tool.name, tool.read_only);
-            if checks_headers
-                && tool.access != Access::Unreachable
-                && let Err(reason) = headers::mirrored(tool.schema())
+            if tool.access != Access::Unreachable
+                && let Err(reason) = validate(tool, checks_headers)
             {
                 invalid.push(text::shorten(&format!("{} ({reason})", tool.name), 200).into_owned());
                 tool.access = Access::Unreachable;
@@ -213,14 +212,33 @@ impl Source {
     }
 
     pub fn store_items(&mut self, list: List, items: Vec<Box<str>>) -> bool {
-        let mut seen = HashSet::new();
-        let parse = |raw: Box<str>| {
-            let item = Object::parse(&raw).filter(|item| item.string("name").is_some())?;
-            let key: Box<str> = item.string(list.key())?.into();
-            seen.insert(key.clone()).then_some(Item { key, raw })
-        };
-        let items: Arc<[Item]> = items.into_iter().filter_map(parse).collect();
-        self.has_items[list as usize] = true;
-        std::mem::replace(&mut self.items[list as usize], items.clone()) != items
+        let (mut seen, mut kept, mut invalid) = (HashSet::new(), Vec::new(), Vec::new());
+        for (place, raw) in items.iter().enumerate() {
+            match item::repair(list, raw) {
+                Ok((key, raw)) if seen.insert(key.clone()) => {
+                    kept.push(Item { key: key.into(), raw: raw.into() })
+                }
+                Ok(_) => {}
+                Err(reason) => invalid.push(format!("item {} ({reason})", place + 1)),
+            }
+        }
+        let is_first = !std::mem::replace(&mut self.has_items[list as usize], true);
+        let changed = *self.items[list as usize] != kept;
+        self.items[list as usize] = kept.into();
+        if !invalid.is_empty() && (is_first || changed) {
+            let warning = format!("left out invalid {}: {}", list.member(), text::list(invalid, 10));
+            log::write(log::Level::Warn, Some(&self.name), &warning);
+        }
+        changed
     }
+}
+
+fn validate(tool: &Tool, checks_headers: bool) -> Result<(), String> {
+    if tool.name.contains(char::REPLACEMENT_CHARACTER) {
+        item::key(List::Tools, &Object::parse(&tool.raw).unwrap_or_default())?;
+    }
+    if checks_headers {
+        headers::mirrored(tool.schema())?;
+    }
+    Ok(())
 }

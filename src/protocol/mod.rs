@@ -2,11 +2,14 @@
 
 pub mod envelope;
 pub mod headers;
+pub mod item;
 pub mod json;
 pub mod message;
 pub mod result;
 pub mod revision;
 pub mod schema;
+mod shape;
+mod strict;
 #[cfg(test)]
 mod tests;
 pub mod walk;

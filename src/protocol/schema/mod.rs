@@ -1,8 +1,10 @@
 //! What the bridge needs to know of a tool's JSON Schema.
 
 mod keywords;
+mod output;
 mod parameters;
 mod references;
+mod regex;
 mod repair;
 mod structure;
 

@@ -4,61 +4,53 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use super::keywords::{COMBINATORS, Holds, children, holds};
+use super::output;
 use super::parameters::{MAX_PARTS, Parameters};
 use super::references::References;
 use crate::protocol::json::{self, MAX_DEPTH, Object};
+use crate::protocol::{shape, strict};
 
 const OBJECT: &str = r#""object""#;
 const ARRAY: &str = r#""array""#;
 
 pub fn repair_tool(tool: &mut Object, modern_client: bool) {
-    let shapes = [
-        ("description", '"'),
-        ("title", '"'),
-        ("annotations", '{'),
-        ("execution", '{'),
-        ("_meta", '{'),
-        ("icons", '['),
-    ];
-    for (key, first) in shapes {
-        if tool.get(key).is_some_and(|raw| !raw.starts_with(first)) {
-            tool.remove(key);
-        }
-    }
-    if let Some(annotations) = tool.object("annotations") {
-        let mut sound = Object::new();
-        for (key, raw) in annotations.iter() {
-            let is_flag = matches!(raw, "true" | "false");
-            if if key == "title" { raw.starts_with('"') } else { is_flag || !key.ends_with("Hint") } {
-                sound.push(&key, raw);
-            }
-        }
-        tool.set("annotations", sound.to_json());
-    }
     let input = without_combinators(tool.get("inputSchema").unwrap_or("{}"));
-    let input = with_items(&object_root(&input), 0).into_owned();
-    tool.set("inputSchema", input);
-    if let Some(output) = tool.get("outputSchema") {
-        let of_objects = Object::parse(output).is_some_and(|schema| schema.get("type") == Some(OBJECT));
-        match (of_objects || modern_client && output.starts_with('{')) && references_resolve(output) {
-            true if of_objects => tool.set("outputSchema", object_root(output)),
-            true => {}
-            false => drop(tool.remove("outputSchema")),
-        }
+    let input = object_root(&within_limits(input));
+    tool.set("inputSchema", mend(&input, &mut References::new(&input), 0).into_owned());
+    strict::repair_members(tool);
+    shape::conform_item(tool, shape::TOOL);
+    match tool.get("outputSchema").and_then(|raw| output_schema(raw, modern_client)) {
+        Some(output) => tool.set("outputSchema", output),
+        None => drop(tool.remove("outputSchema")),
     }
 }
 
-/// The schema with `type`, `properties` and `required` in the shapes that MCP demands of a root.
+fn output_schema(raw: &str, modern_client: bool) -> Option<String> {
+    let mut schema = Object::parse(raw)?;
+    // A client would check one tool's results against another's schema of the same `$id`.
+    schema.remove("$id");
+    let output = match schema.get("type") {
+        Some(OBJECT) => object_root(&schema.to_json()),
+        _ if modern_client => schema.to_json(),
+        _ => return None,
+    };
+    output::compiles(&output).then_some(output)
+}
+
+/// The schema with `type`, `properties`, `required` and `$schema` in the shapes that MCP demands of a root.
 fn object_root(raw: &str) -> String {
     let original = Object::parse(raw).unwrap_or_default();
     let mut schema = original.clone().with("type", OBJECT);
+    if original.string("$schema").is_none() {
+        schema.remove("$schema");
+    }
     match original.object("properties") {
         Some(properties) if properties.iter().all(|(_, value)| value.starts_with('{')) => {}
         Some(properties) => {
             let mut sound = Object::new();
-            properties.iter().for_each(|(name, value)| {
-                sound.push(&name, if value.starts_with('{') { value } else { "{}" })
-            });
+            for (name, value) in properties.iter() {
+                sound.push(&name, if value.starts_with('{') { value } else { "{}" });
+            }
             schema.set("properties", sound.to_json());
         }
         None => drop(schema.remove("properties")),
@@ -152,20 +144,40 @@ fn without_combinators(raw: &str) -> String {
     schema.to_json()
 }
 
-/// Gives `items` to every array that has none.
-fn with_items(raw: &str, depth: usize) -> Cow<'_, str> {
-    let Some(original) = (depth < MAX_DEPTH && raw.contains(ARRAY)).then(|| Object::parse(raw)).flatten()
-    else {
-        return raw.into();
-    };
+/// If the schema is past a parser's limits, only its parameters, of which those at fault take anything.
+fn within_limits(raw: String) -> String {
+    if strict::is_within_limits(&raw) {
+        return raw;
+    }
+    let (original, mut properties) = (Object::parse(&raw).unwrap_or_default(), Object::new());
+    for (name, form) in children("properties", original.get("properties").unwrap_or("{}")) {
+        // Two levels stand above it.
+        let fits = strict::is_within_limits(&format!("[[{form}]]"));
+        properties.push(&name.unwrap_or_default(), if fits { form } else { "{}" });
+    }
+    let required = original.get("required").unwrap_or("[]");
+    Object::new().with("properties", properties.to_json()).with("required", required).to_json()
+}
+
+/// Gives `items` to every array that has none, and removes null keywords and references to nowhere.
+fn mend<'a>(raw: &'a str, references: &mut References, depth: usize) -> Cow<'a, str> {
+    let is_suspect = depth < MAX_DEPTH && [ARRAY, "null", "$ref"].iter().any(|sign| raw.contains(sign));
+    let Some(original) = is_suspect.then(|| Object::parse(raw)).flatten() else { return raw.into() };
     let mut schema = Object::new();
     for (keyword, value) in original.iter() {
-        let mended =
-            children(&keyword, value).into_iter().map(|(name, child)| (name, with_items(child, depth + 1)));
+        let is_absent = value == "null" && !matches!(&*keyword, "default" | "const");
+        if is_absent || keyword == "$ref" && references.dangles(value) {
+            continue;
+        }
+        let mended = children(&keyword, value).into_iter().map(|(name, child)| {
+            (name, if child == "null" { "{}".into() } else { mend(child, references, depth + 1) })
+        });
         let value: Cow<str> = match holds(&keyword) {
             Holds::ByName if value.starts_with('{') => {
                 let mut named = Object::new();
-                mended.for_each(|(name, child)| named.push(&name.unwrap_or_default(), child));
+                for (name, child) in mended {
+                    named.push(&name.unwrap_or_default(), child);
+                }
                 named.to_json().into()
             }
             Holds::Directly if value.starts_with('[') => json::array(mended.map(|(_, child)| child)).into(),
@@ -175,28 +187,10 @@ fn with_items(raw: &str, depth: usize) -> Cow<'_, str> {
         schema.push(&keyword, value);
     }
     let is_array = original.get("type") == Some(ARRAY) || original.items("type").contains(&ARRAY);
-    if is_array && original.get("items").is_none() {
+    if is_array && schema.get("items").is_none() {
         schema.push("items", "{}");
     }
     schema.to_json().into()
-}
-
-/// Clients compile every output schema as they list, and one `$ref` to nowhere fails the list.
-fn references_resolve(root: &str) -> bool {
-    fn gather(raw: &str, depth: usize, found: &mut Vec<String>) {
-        let Some(schema) = (depth < MAX_DEPTH && raw.contains("$ref")).then(|| Object::parse(raw)).flatten()
-        else {
-            return;
-        };
-        found.extend(schema.string("$ref").map(String::from));
-        schema
-            .iter()
-            .flat_map(|(keyword, value)| children(&keyword, value))
-            .for_each(|(_, child)| gather(child, depth + 1, found));
-    }
-    let (mut found, mut references) = (Vec::new(), References::new(root));
-    gather(root, 0, &mut found);
-    found.iter().all(|reference| references.target(reference).is_some())
 }
 
 /// The schema without these top-level parameters.

@@ -4,6 +4,7 @@ mod calls;
 mod large;
 mod lists;
 mod questions;
+mod repairs;
 mod resources;
 mod versions;
 
