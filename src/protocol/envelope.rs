@@ -73,23 +73,26 @@ pub fn modern_result(mut result: Object, method: &str) -> String {
     result.to_json()
 }
 
-/// A backend's result as the client takes it: the same bytes, unless the eras differ.
+/// A backend's result as the client takes it: the same bytes, unless its era cannot read them.
 pub fn relayed_result<'a>(message: &'a Message, method: &str, modern_client: bool) -> Cow<'a, str> {
     let mut result = message.body();
     if modern_client {
         return modern_result(result, method).into();
     }
-    if result.remove("resultType").is_none() {
+    let is_modern = result.remove("resultType").is_some();
+    // Before 2026-07-28 structured content has to be an object, though some older servers send an array.
+    let is_misshapen = result.get("structuredContent").is_some_and(|raw| !raw.starts_with('{'));
+    if !is_modern && !is_misshapen {
         return message.raw_body().into();
     }
     if is_cacheable(method) {
         result.retain(|key| !matches!(key, "ttlMs" | "cacheScope"));
     }
     set_meta(&mut result, SERVER_INFO, None);
-    // Before 2026-07-28 structured content has to be an object.
-    if result.get("structuredContent").is_some_and(|raw| !raw.starts_with('{')) {
+    if is_misshapen {
         let structured = result.remove("structuredContent").unwrap_or_default();
-        if result.items("content").is_empty() {
+        // From an older server, null means that there is none.
+        if result.items("content").is_empty() && (is_modern || structured != "null") {
             result.set("content", json::array([result::text_block(&structured)]));
         }
     }

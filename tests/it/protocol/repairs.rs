@@ -91,3 +91,24 @@ fn prompts_resources_and_templates_are_repaired_or_left_out() {
     client.finish();
     has(client.stderr(), &["prompts: item 3 (its name is not valid Unicode)", "item 3 (it has no uri)"]);
 }
+
+#[test]
+fn an_older_client_gets_only_an_object_as_structured_content() {
+    each_pairing(&[Wire::Json], &json!({}), |pair| {
+        let mut call = |content: Value, structured: Value| {
+            let result = json!({"content": content, "structuredContent": structured}).to_string();
+            pair.client.call("m__act", json!({"do": [["result", result]]}))
+        };
+        let rows = call(json!([]), json!([1, 2]));
+        let both = call(text_result("two rows")["content"].clone(), json!([1, 2]));
+        let nothing = call(json!([]), json!(null));
+        if pair.modern_client {
+            assert_eq!(rows["structuredContent"], json!([1, 2]));
+        } else {
+            assert_eq!(
+                [rows, both, nothing],
+                [text_result("[1,2]"), text_result("two rows"), json!({"content": []})]
+            );
+        }
+    });
+}
