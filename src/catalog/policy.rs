@@ -10,6 +10,8 @@ use crate::pattern::{any_matches, matches};
 pub enum Access {
     Unreachable,
     Reachable,
+    /// Reachable, and kept out of the list, where its parameter names would make a model API refuse it all.
+    HeldBack,
     /// Listed in flat mode, and in layered mode if resident.
     ByMode,
     Listed,
@@ -37,6 +39,12 @@ pub(super) fn judge(policy: &Policy, source: &Source, bare: &str, read_only: boo
         Some(false) => Access::Reachable,
         None => Access::ByMode,
     }
+}
+
+/// Whether the config lists a tool by its exact name, and not by a pattern.
+pub(super) fn lists_by_name(policy: &Policy, source: &Source, bare: &str) -> bool {
+    let mut names = policy.expose.iter().flatten().chain(&policy.always_visible);
+    names.any(|exact| source.names_of(bare).any(|name| name == *exact))
 }
 
 /// The overrides that apply to a tool, the one that wins last.

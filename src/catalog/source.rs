@@ -10,6 +10,7 @@ use super::policy::{self, Access};
 use super::{Freshness, Tool};
 use crate::config::Policy;
 use crate::protocol::json::{self, Object};
+use crate::protocol::schema::Parameters;
 use crate::protocol::{List, headers, item};
 use crate::{log, pattern, text};
 
@@ -158,7 +159,7 @@ impl Source {
         self.warnings.clear();
         tools.sort_by(|a, b| a.name.cmp(&b.name));
         tools.dedup_by(|a, b| a.name == b.name);
-        let mut invalid = Vec::new();
+        let (mut invalid, mut held_back) = (Vec::new(), Vec::new());
         for tool in &mut tools {
             let overrides = policy::overrides(policy, self, &tool.name);
             tool.read_only = overrides.iter().rev().find_map(|rule| rule.read_only).unwrap_or(tool.read_only);
@@ -175,6 +176,22 @@ impl Source {
                 invalid.push(text::shorten(&format!("{} ({reason})", tool.name), 200).into_owned());
                 tool.access = Access::Unreachable;
             }
+            if tool.access != Access::Unreachable
+                && let Some(name) = illegal_parameter(tool, &policy::fixed_names(&overrides))
+                && !policy::lists_by_name(policy, self, &tool.name)
+            {
+                if tool.access > Access::HeldBack {
+                    held_back.push(text::shorten(&format!("{} ({name:?})", tool.name), 200).into_owned());
+                }
+                tool.access = Access::HeldBack;
+            }
+        }
+        if !held_back.is_empty() {
+            self.warnings.push(format!(
+                "{}: model APIs refuse a parameter name of these tools, so they are left to search and the call tools unless the config lists them by full name, as in alwaysVisibleTools: {}",
+                self.name,
+                text::list(held_back, 10)
+            ));
         }
         if !invalid.is_empty() {
             self.warnings.push(format!("{}: left out invalid tools: {}", self.name, text::list(invalid, 10)));
@@ -241,4 +258,9 @@ fn validate(tool: &Tool, checks_headers: bool) -> Result<(), String> {
         headers::mirrored(tool.schema())?;
     }
     Ok(())
+}
+
+fn illegal_parameter<'a>(tool: &'a Tool, hidden: &[&str]) -> Option<Cow<'a, str>> {
+    let mut names = Parameters::of(tool.schema()).declared.into_iter();
+    names.find(|name| !item::is_legal_parameter(name) && !hidden.contains(&&**name))
 }

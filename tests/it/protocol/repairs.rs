@@ -112,3 +112,30 @@ fn an_older_client_gets_only_an_object_as_structured_content() {
         }
     });
 }
+
+#[test]
+fn a_tool_with_a_parameter_name_that_model_apis_refuse_is_listed_only_by_name() {
+    let long = "p".repeat(65);
+    let odd = ["ids[]", "$filter", "工单号", "first name", "", &long];
+    let mut tools: Vec<_> =
+        odd.iter().enumerate().map(|(at, name)| tool(&format!("odd{at}"), &[name])).collect();
+    tools.push(tool("fine", &["a.b-c_9", &long[1..]]));
+    for (config, listed) in [
+        (json!({}), &["m__fine"][..]),
+        (json!({"alwaysVisibleTools": ["m__*"]}), &["m__fine"]),
+        (json!({"alwaysVisibleTools": ["m__odd0"]}), &["m__fine", "m__odd0"]),
+        (json!({"exposeTools": ["m__odd*", "m__odd1"]}), &["m__odd1"]),
+        (json!({"toolOverrides": {"m__odd1": {"arguments": {"$filter": "x"}}}}), &["m__fine", "m__odd1"]),
+    ] {
+        let world = World::new();
+        let servers = json!({"m": world.child("m", json!({"tools": tools})).entry});
+        let mut client = world.serve(merged(config, json!({"servers": servers, "toolMode": "flat"})));
+        let (own, core): (Vec<_>, Vec<_>) =
+            client.names().into_iter().partition(|name| name.starts_with("m__"));
+        assert_eq!(own, listed);
+        has(core.join(" "), &["search_tools", "call_tool"]);
+        assert_eq!(client.search(json!({"query": "odd3"}))[0], "m__odd3");
+        has(client.ok("call_tool", json!({"name": "m__odd3", "arguments": {"first name": "Li"}})), &["Li"]);
+        has(&client.status()["warnings"], &["odd3", "first name", "alwaysVisibleTools"]);
+    }
+}
