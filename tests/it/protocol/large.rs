@@ -49,3 +49,38 @@ fn a_definition_with_very_many_parts_is_listed() {
     client.read_line(&mut line);
     has(String::from_utf8(line).unwrap(), &["m__long", "m__wide", "m__hints"]);
 }
+
+/// Each argument resembles a fixed one, so each is looked up among the tool's parameters.
+#[test]
+fn a_call_with_very_many_arguments_is_sent() {
+    const FIXED: &str = "abcdefghijklmnopq";
+    let spell = |bits: u32| -> String {
+        let case = |(at, letter): (usize, char)| match bits >> at & 1 {
+            1 => letter.to_ascii_uppercase(),
+            _ => letter,
+        };
+        FIXED.char_indices().map(case).collect()
+    };
+    let parameters: Value = (1..=50_000).map(|bits| (spell(bits), json!({}))).collect();
+    let arguments: Value = (50_000..100_000).map(|bits| (spell(bits), json!(1))).collect();
+    let world = World::new();
+    let mock =
+        world.child("m", json!({"tools": [{"name": "act", "inputSchema": {"properties": parameters}}]}));
+    let overrides = json!({"m__act": {"arguments": {FIXED: 0}}});
+    let mut client = world.serve(json!({"servers": {"m": mock.entry}, "toolOverrides": overrides}));
+    assert_eq!(client.ok_json("m__act", arguments)["arguments"], json!({spell(50_000): 1, FIXED: 0}));
+}
+
+#[test]
+fn a_tool_that_mirrors_too_many_headers_is_left_out() {
+    let marked = |count: usize| {
+        let mark = |at| (format!("p{at}"), json!({"type": "string", "x-mcp-header": format!("H{at}")}));
+        json!({"name": format!("t{count}"), "inputSchema": {"properties": (0..count).map(mark).collect::<Value>()}})
+    };
+    let world = World::new();
+    let mock =
+        world.backend("m", Wire::Json, json!({"versions": [MODERN], "tools": [marked(100), marked(101)]}));
+    let mut client = world.serve_as(MODERN, json!({"servers": {"m": mock.entry}}));
+    assert_eq!(client.names(), ["bridge_status", "m__t100"]);
+    has(client.status(), &["t101", "more than 100 times"]);
+}
