@@ -1,11 +1,12 @@
 //! JSON kept as text. `serde_json::Value` sorts keys and rounds big integers, so payloads never become one.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::de::{Deserializer, Visitor};
-
+pub use super::walk::string;
 use super::walk::{take_all, take_key, take_value, whole};
+
+/// Walks stop here. Each level scans its text again, and a peer may nest without end.
+pub(super) const MAX_DEPTH: usize = 32;
 
 /// An object's members in their order, keys and values both as raw JSON.
 #[derive(Clone, Default)]
@@ -121,28 +122,6 @@ pub(super) fn is_key(raw: &str, key: &str) -> bool {
     raw.len() > key.len() && raw.as_bytes().contains(&b'\\') && string(raw).is_some_and(|name| name == key)
 }
 
-/// The text of a raw JSON string. Half a surrogate pair, which JavaScript leaves when it cuts text,
-/// becomes replacement characters.
-pub fn string(raw: &str) -> Option<Cow<'_, str>> {
-    struct Lossy;
-    impl Visitor<'_> for Lossy {
-        type Value = String;
-
-        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-            formatter.write_str("a string")
-        }
-
-        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-            Ok(String::from_utf8_lossy(bytes).into_owned())
-        }
-    }
-    let [b'"', inner @ .., b'"'] = raw.as_bytes() else { return None };
-    if !inner.contains(&b'\\') {
-        return Some(raw[1..=inner.len()].into());
-    }
-    serde_json::Deserializer::from_str(raw).deserialize_bytes(Lossy).ok().map(Cow::Owned)
-}
-
 pub fn quote(text: &str) -> String {
     serde_json::to_string(text).unwrap_or_default()
 }
@@ -164,13 +143,21 @@ pub fn span(whole: &str, part: &str) -> std::ops::Range<usize> {
 }
 
 /// The raw value at a JSON Pointer (RFC 6901).
-pub fn pointer<'a>(raw: &'a str, pointer: &str) -> Option<&'a str> {
+pub fn pointer<'a>(mut raw: &'a str, pointer: &str) -> Option<&'a str> {
+    for step in pointer_steps(pointer)? {
+        raw = match Object::parse(raw) {
+            Some(object) => object.into_value(&step)?,
+            None => items(raw)?.get(step.parse::<usize>().ok()?)?,
+        };
+    }
+    Some(raw)
+}
+
+/// The keys in a JSON Pointer, unless it is malformed or has more than `MAX_DEPTH`.
+pub(super) fn pointer_steps(pointer: &str) -> Option<impl Iterator<Item = String>> {
     let mut steps = pointer.split('/');
-    steps.next().filter(|before| before.is_empty())?;
-    steps.try_fold(raw, |raw, step| match Object::parse(raw) {
-        Some(object) => object.into_value(&step.replace("~1", "/").replace("~0", "~")),
-        None => items(raw)?.get(step.parse::<usize>().ok()?).copied(),
-    })
+    let is_valid = steps.next() == Some("") && steps.clone().count() <= MAX_DEPTH;
+    is_valid.then(|| steps.map(|step| step.replace("~1", "/").replace("~0", "~")))
 }
 
 /// A key as one step of a JSON Pointer.
@@ -201,7 +188,7 @@ pub fn canonical(raw: &str) -> String {
             _ => raw.strip_suffix(".0").unwrap_or(raw).into(),
         }
     }
-    spell(raw.trim_ascii(), 32)
+    spell(raw.trim_ascii(), MAX_DEPTH)
 }
 
 pub fn equal(a: &str, b: &str) -> bool {
@@ -258,7 +245,7 @@ pub fn readable(raw: &str) -> String {
 /// Valid JSON indented by two spaces, with its keys and digits as they were.
 pub fn pretty(raw: &str) -> String {
     // Deeper levels share one indent, so that the output stays in proportion to the input.
-    const DEEPEST_INDENT: usize = 40;
+    const MAX_INDENT: usize = 40;
     let mut json = String::with_capacity(raw.len() * 2);
     let (mut depth, mut previous) = (0usize, "");
     for token in tokens(raw) {
@@ -266,7 +253,7 @@ pub fn pretty(raw: &str) -> String {
         depth = (depth + usize::from(opened)).saturating_sub(usize::from(closing));
         if previous == "," || opened != closing {
             json.push('\n');
-            json.extend(std::iter::repeat_n("  ", depth.min(DEEPEST_INDENT)));
+            json.extend(std::iter::repeat_n("  ", depth.min(MAX_INDENT)));
         }
         json.push_str(if token == ":" { ": " } else { token });
         previous = token;

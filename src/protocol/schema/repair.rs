@@ -3,58 +3,54 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::{COMBINATORS, DEEPEST, Holds, Parameters, children, holds, referred};
-use crate::protocol::json::{self, Object};
+use super::keywords::{COMBINATORS, Holds, children, holds};
+use super::output;
+use super::parameters::{MAX_PARTS, Parameters};
+use super::references::References;
+use crate::protocol::json::{self, MAX_DEPTH, Object};
+use crate::protocol::{shape, strict};
 
 const OBJECT: &str = r#""object""#;
 const ARRAY: &str = r#""array""#;
 
 pub fn repair_tool(tool: &mut Object, modern_client: bool) {
-    let shapes = [
-        ("description", '"'),
-        ("title", '"'),
-        ("annotations", '{'),
-        ("execution", '{'),
-        ("_meta", '{'),
-        ("icons", '['),
-    ];
-    for (key, first) in shapes {
-        if tool.get(key).is_some_and(|raw| !raw.starts_with(first)) {
-            tool.remove(key);
-        }
-    }
-    if let Some(annotations) = tool.object("annotations") {
-        let mut sound = annotations.clone();
-        sound.retain(|key| match annotations.get(key) {
-            Some(raw) if key == "title" => raw.starts_with('"'),
-            raw => !key.ends_with("Hint") || matches!(raw, Some("true" | "false")),
-        });
-        tool.set("annotations", sound.to_json());
-    }
     let input = without_combinators(tool.get("inputSchema").unwrap_or("{}"));
-    let input = with_items(&object_root(&input), 0).into_owned();
-    tool.set("inputSchema", input);
-    if let Some(output) = tool.get("outputSchema") {
-        let of_objects = Object::parse(output).is_some_and(|schema| schema.get("type") == Some(OBJECT));
-        match (of_objects || modern_client && output.starts_with('{')) && references_resolve(output) {
-            true if of_objects => tool.set("outputSchema", object_root(output)),
-            true => {}
-            false => drop(tool.remove("outputSchema")),
-        }
+    let input = object_root(&within_limits(input));
+    tool.set("inputSchema", mend(&input, &mut References::new(&input), 0).into_owned());
+    strict::repair_members(tool);
+    shape::conform_item(tool, shape::TOOL);
+    match tool.get("outputSchema").and_then(|raw| output_schema(raw, modern_client)) {
+        Some(output) => tool.set("outputSchema", output),
+        None => drop(tool.remove("outputSchema")),
     }
 }
 
-/// The schema with `type`, `properties` and `required` in the shapes that MCP demands of a root.
+fn output_schema(raw: &str, modern_client: bool) -> Option<String> {
+    let mut schema = Object::parse(raw)?;
+    // A client would check one tool's results against another's schema of the same `$id`.
+    schema.remove("$id");
+    let output = match schema.get("type") {
+        Some(OBJECT) => object_root(&schema.to_json()),
+        _ if modern_client => schema.to_json(),
+        _ => return None,
+    };
+    output::compiles(&output).then_some(output)
+}
+
+/// The schema with `type`, `properties`, `required` and `$schema` in the shapes that MCP demands of a root.
 fn object_root(raw: &str) -> String {
     let original = Object::parse(raw).unwrap_or_default();
     let mut schema = original.clone().with("type", OBJECT);
+    if original.string("$schema").is_none() {
+        schema.remove("$schema");
+    }
     match original.object("properties") {
         Some(properties) if properties.iter().all(|(_, value)| value.starts_with('{')) => {}
         Some(properties) => {
             let mut sound = Object::new();
-            properties.iter().for_each(|(name, value)| {
-                sound.push(&name, if value.starts_with('{') { value } else { "{}" })
-            });
+            for (name, value) in properties.iter() {
+                sound.push(&name, if value.starts_with('{') { value } else { "{}" });
+            }
             schema.set("properties", sound.to_json());
         }
         None => drop(schema.remove("properties")),
@@ -67,22 +63,27 @@ fn object_root(raw: &str) -> String {
 }
 
 /// The schema with a `$ref` at its root, or as a whole branch of a root combinator, replaced by its target.
-pub(super) fn inline_root(raw: &str) -> Cow<'_, str> {
-    let inline = |part: &str| {
-        let mut schema = Object::parse(part)?;
-        let target = Object::parse(referred(&schema.string("$ref")?, raw)?)?;
-        schema.remove("$ref");
-        Some(target.into_members().fold(schema, |schema, (key, value)| schema.with(&key, value)).to_json())
-    };
+fn inline_root(raw: &str) -> Cow<'_, str> {
     if !raw.contains("$ref") {
         return raw.into();
     }
+    let mut references = References::new(raw);
+    let mut inline = |part: &str| {
+        let mut schema = Object::parse(part)?;
+        let target = Object::parse(references.target(&schema.string("$ref")?)?)?;
+        let replaced: HashSet<_> = target.iter().map(|(key, _)| key).collect();
+        schema.retain(|key| key != "$ref" && !replaced.contains(key));
+        for (key, value) in target.iter() {
+            schema.push(&key, value);
+        }
+        Some(schema.to_json())
+    };
     let root = inline(raw).unwrap_or_else(|| raw.into());
     let mut schema = Object::parse(&root).unwrap_or_default();
     for keyword in COMBINATORS {
         let branches = schema.items(keyword);
         // Each branch may copy the whole schema, so their number is bounded.
-        if (1..=DEEPEST).contains(&branches.len()) {
+        if (1..=MAX_PARTS).contains(&branches.len()) {
             let inlined = json::array(
                 branches.iter().map(|branch| inline(branch).unwrap_or_else(|| branch.to_string())),
             );
@@ -117,7 +118,9 @@ fn without_combinators(raw: &str) -> String {
                     .push(form);
             }
         }
-        properties.iter().for_each(|(name, _)| drop(forms.remove(&*name)));
+        for (name, _) in properties.iter() {
+            forms.remove(&*name);
+        }
         for (name, mut forms) in order.iter().filter_map(|name| forms.remove_entry(name)) {
             // A branch that does not name the property lets it be anything.
             if keyword != "allOf" && forms.len() < branches.len() {
@@ -141,20 +144,40 @@ fn without_combinators(raw: &str) -> String {
     schema.to_json()
 }
 
-/// Gives `items` to every array that has none.
-fn with_items(raw: &str, depth: usize) -> Cow<'_, str> {
-    let Some(original) = (depth < DEEPEST && raw.contains(ARRAY)).then(|| Object::parse(raw)).flatten()
-    else {
-        return raw.into();
-    };
+/// If the schema is past a parser's limits, only its parameters, of which those at fault take anything.
+fn within_limits(raw: String) -> String {
+    if strict::is_within_limits(&raw) {
+        return raw;
+    }
+    let (original, mut properties) = (Object::parse(&raw).unwrap_or_default(), Object::new());
+    for (name, form) in children("properties", original.get("properties").unwrap_or("{}")) {
+        // Two levels stand above it.
+        let fits = strict::is_within_limits(&format!("[[{form}]]"));
+        properties.push(&name.unwrap_or_default(), if fits { form } else { "{}" });
+    }
+    let required = original.get("required").unwrap_or("[]");
+    Object::new().with("properties", properties.to_json()).with("required", required).to_json()
+}
+
+/// Gives `items` to every array that has none, and removes null keywords and references to nowhere.
+fn mend<'a>(raw: &'a str, references: &mut References, depth: usize) -> Cow<'a, str> {
+    let is_suspect = depth < MAX_DEPTH && [ARRAY, "null", "$ref"].iter().any(|sign| raw.contains(sign));
+    let Some(original) = is_suspect.then(|| Object::parse(raw)).flatten() else { return raw.into() };
     let mut schema = Object::new();
     for (keyword, value) in original.iter() {
-        let mended =
-            children(&keyword, value).into_iter().map(|(name, child)| (name, with_items(child, depth + 1)));
+        let is_absent = value == "null" && !matches!(&*keyword, "default" | "const");
+        if is_absent || keyword == "$ref" && references.dangles(value) {
+            continue;
+        }
+        let mended = children(&keyword, value).into_iter().map(|(name, child)| {
+            (name, if child == "null" { "{}".into() } else { mend(child, references, depth + 1) })
+        });
         let value: Cow<str> = match holds(&keyword) {
             Holds::ByName if value.starts_with('{') => {
                 let mut named = Object::new();
-                mended.for_each(|(name, child)| named.push(&name.unwrap_or_default(), child));
+                for (name, child) in mended {
+                    named.push(&name.unwrap_or_default(), child);
+                }
                 named.to_json().into()
             }
             Holds::Directly if value.starts_with('[') => json::array(mended.map(|(_, child)| child)).into(),
@@ -164,39 +187,34 @@ fn with_items(raw: &str, depth: usize) -> Cow<'_, str> {
         schema.push(&keyword, value);
     }
     let is_array = original.get("type") == Some(ARRAY) || original.items("type").contains(&ARRAY);
-    if is_array && original.get("items").is_none() {
+    if is_array && schema.get("items").is_none() {
         schema.push("items", "{}");
     }
     schema.to_json().into()
 }
 
-/// Clients compile every output schema as they list, and one `$ref` to nowhere fails the list.
-fn references_resolve(root: &str) -> bool {
-    /// Each costs a scan of the schema. Any beyond these are given the benefit of the doubt.
-    const MOST_PARENTS: usize = 64;
-    fn gather(raw: &str, depth: usize, found: &mut Vec<String>) {
-        let Some(schema) = (depth < DEEPEST && raw.contains("$ref")).then(|| Object::parse(raw)).flatten()
-        else {
-            return;
-        };
-        found.extend(schema.string("$ref").map(String::from));
-        schema
-            .iter()
-            .flat_map(|(keyword, value)| children(&keyword, value))
-            .for_each(|(_, child)| gather(child, depth + 1, found));
+/// The schema without these top-level parameters.
+pub fn without(schema: &str, names: &[&str]) -> String {
+    fn remove(raw: &str, names: &[&str], depth: usize) -> String {
+        let Some(schema) = Object::parse(raw).filter(|_| depth < MAX_DEPTH) else { return raw.into() };
+        let mut kept = schema.clone();
+        if let Some(mut properties) = schema.object("properties") {
+            properties.retain(|name| !names.contains(&name));
+            kept.set("properties", properties.to_json());
+        }
+        if let Some(required) = schema.get("required").and_then(json::items) {
+            let stays = |name: &&str| !json::string(name).is_some_and(|name| names.contains(&&*name));
+            kept.set("required", json::array(required.into_iter().filter(stays)));
+        }
+        for keyword in COMBINATORS {
+            if let Some(branches) = schema.get(keyword).and_then(json::items) {
+                kept.set(
+                    keyword,
+                    json::array(branches.iter().map(|branch| remove(branch, names, depth + 1))),
+                );
+            }
+        }
+        kept.to_json()
     }
-    let steps_in = |parent: &str| -> HashSet<String> {
-        let parent = referred(parent, root).unwrap_or_default();
-        let keys =
-            Object::parse(parent).unwrap_or_default().into_members().map(|(key, _)| json::pointer_step(&key));
-        keys.chain((0..json::items(parent).map_or(0, |items| items.len())).map(|place| place.to_string()))
-            .collect()
-    };
-    let (mut references, mut parents) = (Vec::new(), HashMap::new());
-    gather(root, 0, &mut references);
-    references.iter().all(|reference| match reference.rsplit_once('/') {
-        Some((parent, _)) if parents.len() >= MOST_PARENTS && !parents.contains_key(parent) => true,
-        Some((parent, step)) => parents.entry(parent).or_insert_with(|| steps_in(parent)).contains(step),
-        None => reference == "#",
-    })
+    remove(&inline_root(schema), names, 0)
 }

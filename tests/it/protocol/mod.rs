@@ -1,8 +1,10 @@
 //! What is carried between a client and a backend, in each pairing of eras and over each transport.
 
 mod calls;
+mod large;
 mod lists;
 mod questions;
+mod repairs;
 mod resources;
 mod versions;
 
