@@ -76,8 +76,13 @@ impl Bridge {
 
     fn listed_entries(&self) -> Vec<&Entry> {
         let residents = self.is_layered().then(|| self.residents());
+        // `exposeTools` takes the place of `resident`.
+        let named =
+            self.settings.resident.iter().flatten().filter(|_| self.catalog.policy().expose.is_none());
+        let named: HashSet<usize> = named.flat_map(|name| self.entries_named(name)).collect();
         let is_listed = |(number, entry): &(usize, &Entry)| match self.catalog.access(&entry.copies) {
             Access::Listed => true,
+            Access::HeldBack => named.contains(number),
             Access::ByMode if residents.as_ref().is_none_or(|residents| residents.contains(number)) => true,
             _ => self.catalog.matches(&self.tool_list.loaded, entry),
         };

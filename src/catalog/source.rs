@@ -177,6 +177,7 @@ impl Source {
                 tool.access = Access::Unreachable;
             }
             if tool.access != Access::Unreachable
+                && tool.has_illegal_parameter
                 && let Some(name) = illegal_parameter(tool, &policy::fixed_names(&overrides))
                 && !policy::lists_by_name(policy, self, &tool.name)
             {

@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::policy::Access;
-use crate::protocol::json;
 use crate::protocol::schema::{self, Parameters};
 use crate::protocol::walk::{take_members, take_value, whole};
+use crate::protocol::{item, json};
 
 pub struct Tool {
     pub raw: Box<str>,
@@ -17,6 +17,8 @@ pub struct Tool {
     pub access: Access,
     /// With spaces between them, for the index.
     pub(super) parameter_names: Box<str>,
+    /// Whether a model API would refuse the name of some parameter.
+    pub(super) has_illegal_parameter: bool,
     /// The arguments that `toolOverrides` forces on it, in a form for comparing.
     pub(super) fixed: Box<str>,
     schema: Option<Range<usize>>,
@@ -29,6 +31,7 @@ impl Tool {
     pub(super) fn parse(raw: Box<str>) -> Option<Tool> {
         let (mut name, mut description, mut schema) = (None, None, None);
         let (mut parameter_names, mut read_only) = (String::new(), false);
+        let mut has_illegal_parameter = false;
         whole(&raw, |rest| {
             take_members(rest, |key, rest| match &*key {
                 "name" => Some(*name.insert(take_value(rest)?)),
@@ -36,6 +39,8 @@ impl Tool {
                 "inputSchema" => {
                     let (whole, parameters) = Parameters::take(rest)?;
                     parameter_names = parameters.declared.join(" ");
+                    has_illegal_parameter =
+                        !parameters.declared.iter().all(|name| item::is_legal_parameter(name));
                     Some(*schema.insert(whole))
                 }
                 "annotations" => take_value(rest)
@@ -50,6 +55,7 @@ impl Tool {
             read_only,
             access: Access::Unreachable,
             parameter_names: parameter_names.into(),
+            has_illegal_parameter,
             fixed: Box::default(),
             schema,
             description,

@@ -125,11 +125,13 @@ fn a_tool_with_a_parameter_name_that_model_apis_refuse_is_listed_only_by_name() 
         (json!({"alwaysVisibleTools": ["m__*"]}), &["m__fine"]),
         (json!({"alwaysVisibleTools": ["m__odd0"]}), &["m__fine", "m__odd0"]),
         (json!({"exposeTools": ["m__odd*", "m__odd1"]}), &["m__odd1"]),
+        (json!({"toolMode": "layered", "resident": ["m__odd2"]}), &["m__odd2"]),
         (json!({"toolOverrides": {"m__odd1": {"arguments": {"$filter": "x"}}}}), &["m__fine", "m__odd1"]),
     ] {
         let world = World::new();
         let servers = json!({"m": world.child("m", json!({"tools": tools})).entry});
-        let mut client = world.serve(merged(config, json!({"servers": servers, "toolMode": "flat"})));
+        let mut client = world.serve(merged(json!({"servers": servers, "toolMode": "flat"}), config));
+        client.ok("load_toolset", json!({"tools": ["m__odd*"]}));
         let (own, core): (Vec<_>, Vec<_>) =
             client.names().into_iter().partition(|name| name.starts_with("m__"));
         assert_eq!(own, listed);
