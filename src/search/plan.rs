@@ -41,6 +41,8 @@ pub struct Wanted {
     pub choices: Vec<Choice>,
     /// Whether holding it counts towards `Plan::needed`. Filler only reorders hits.
     pub counts: bool,
+    /// One character of a longer query. Too many words share it for it to make a hit.
+    fragment: bool,
 }
 
 pub struct Plan {
@@ -150,6 +152,14 @@ impl Planner<'_> {
             (if alone { 1.0 } else { PART_OF_WORD }, alone)
         };
         self.add(word, role, weight, Vec::new(), whole);
+        if shape == Shape::Single
+            && words.len() > 1
+            && let Some(wanted) = self.plan.wanted.last_mut()
+        {
+            wanted.fragment = true;
+            // Where every word is needed, one that counts can only rule hits out.
+            wanted.counts &= self.all_words;
+        }
     }
 
     /// `others` may stand in for the word. It is not `whole` if it is only a guess at a word of unspaced text.
@@ -185,7 +195,7 @@ impl Planner<'_> {
         };
         let own = own.map(|term| choice((term, closeness), 1.0));
         let choices = own.into_iter().chain(others.into_iter().map(|other| choice(other, other.1))).collect();
-        self.plan.wanted.push(Wanted { choices, counts });
+        self.plan.wanted.push(Wanted { choices, counts, fragment: false });
     }
 
     /// Terms that are probably the same word in another form, abbreviated or in a compound, and how probably.
@@ -235,7 +245,9 @@ impl Planner<'_> {
     fn finish(self) -> Plan {
         let mut plan = self.plan;
         if !plan.wanted.iter().any(|wanted| wanted.counts) {
-            plan.wanted.iter_mut().for_each(|wanted| wanted.counts = true);
+            for wanted in &mut plan.wanted {
+                wanted.counts = !wanted.fragment;
+            }
         }
         if self.all_words {
             plan.needed = plan.wanted.iter().filter(|wanted| wanted.counts).count().max(1) as u32;

@@ -5,6 +5,7 @@ mod core_tools;
 mod failure;
 mod policy;
 mod protocol;
+mod search;
 mod serving;
 mod shell;
 mod tenants;
