@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::language::{self, Action, Role};
+use super::language::{self, Action, Role, Token};
 use super::segment::{self, Posting, Profile, Segment, Span};
 use super::vocabulary::{FormId, TermId, Vocabulary};
-use super::words::{self, Shape, Word};
-use super::{Document, summary};
+use super::words::{self, Shape};
+use super::{Document, prefix, summary};
 
 /// How much of each text is indexed. These also keep a segment's postings within what a `Span` can address.
 const MOST_DESCRIPTION_BYTES: usize = 16_384;
@@ -77,8 +77,7 @@ pub struct Builder {
     /// The places of the current document's terms.
     seen: Vec<u32>,
     lengths: [f32; FIELDS],
-    /// The words of the name or clause at hand, and the places of those that make up the title.
-    words: Vec<(Word, Shape)>,
+    /// The places of the words that make up the title at hand: the name, or the first clause.
     title: Vec<usize>,
 }
 
@@ -91,10 +90,10 @@ impl Builder {
         self.words_before = vocabulary.len();
     }
 
-    pub fn add(&mut self, vocabulary: &mut Vocabulary, system: &[Word], document: &Document) {
+    pub fn add(&mut self, vocabulary: &mut Vocabulary, system: &[String], document: &Document) {
         let flooded = vocabulary.len() > self.words_before + MOST_NEW_WORDS;
         let description =
-            start(document.description, if flooded { MOST_NAME_BYTES } else { MOST_DESCRIPTION_BYTES });
+            prefix(document.description, if flooded { MOST_NAME_BYTES } else { MOST_DESCRIPTION_BYTES });
         let opening = summary::opening(description);
         let sentence = &description[opening.clone()];
         // Chinese runs on with commas where English would start a new sentence.
@@ -108,7 +107,7 @@ impl Builder {
         self.add_list(vocabulary, Field::Param, &[document.params]);
         self.add_list(vocabulary, Field::Keyword, document.keywords);
         // A document with no words only holds a position, and must not make its system a known word.
-        for &word in if self.seen.is_empty() { &[] } else { system } {
+        for word in if self.seen.is_empty() { &[] } else { system } {
             let (place, _) = self.count(vocabulary, Field::System, word, Shape::Spaced);
             self.terms[place].share += SYSTEM_SHARE;
         }
@@ -116,7 +115,7 @@ impl Builder {
         self.profiles.push(profile);
     }
 
-    fn add_name(&mut self, vocabulary: &mut Vocabulary, system: &[Word], name: &str) -> Profile {
+    fn add_name(&mut self, vocabulary: &mut Vocabulary, system: &[String], name: &str) -> Profile {
         let mut profile = Profile {
             name_hash: segment::name_hash(name),
             verb: None,
@@ -124,7 +123,7 @@ impl Builder {
             plural: false,
         };
         self.title.clear();
-        words::split(start(name, MOST_NAME_BYTES), |word, shape| {
+        words::split(prefix(name, MOST_NAME_BYTES), |word, shape| {
             // Joined parts of names would be a new word for nearly every tool.
             if shape == Shape::Joined {
                 return;
@@ -132,7 +131,7 @@ impl Builder {
             let (place, role) = self.count(vocabulary, Field::Name, word, shape);
             profile.action = profile.action.then(role, shape);
             // Nobody should have to repeat `slack` to match all of `slack_post_message`.
-            if !role.is_filler() && !system.contains(&word) {
+            if !role.is_filler() && !system.iter().any(|own| own == word) {
                 self.title.push(place);
                 profile.plural = profile.plural || language::is_plural(word);
             }
@@ -143,34 +142,33 @@ impl Builder {
     }
 
     fn add_opening(&mut self, vocabulary: &mut Vocabulary, clause: &str, profile: &mut Profile) {
-        let mut words = std::mem::take(&mut self.words);
-        words.clear();
-        words::split(clause, |word, shape| words.push((word, shape)));
-        self.title.clear();
+        let mut unspaced = Vec::new();
         let (mut first, mut stated) = (None, None);
-        for (at, &(word, shape)) in words.iter().enumerate() {
+        words::split(clause, |word, shape| {
             let (place, role) = self.count(vocabulary, Field::Opening, word, shape);
-            if shape == Shape::Single {
-                // Under an English name, the first clause is what a Chinese query knows the tool by.
-                let known = |at| language::is_known_pair(&words, at);
-                if role != Role::Stop
-                    && !known(at + 1)
-                    && !known(at.wrapping_sub(1))
-                    && !self.title.contains(&place)
-                {
-                    self.title.push(place);
-                }
-            } else if shape == Shape::Pair || shape == Shape::Spaced && first.is_none() {
-                // English puts the verb first, as `Create` or `Creates`; Chinese may put it anywhere.
+            if matches!(shape, Shape::Single | Shape::Pair) {
+                unspaced.push(Token { word: place, shape, role });
+            }
+            // English puts the verb first, as `Create` or `Creates`; Chinese may put it anywhere.
+            if shape == Shape::Pair || shape == Shape::Spaced && first.is_none() {
                 let plain =
-                    if language::is_plural(word) { language::role(word.start(word.len() - 1)) } else { role };
+                    if language::is_plural(word) { language::role(&word[..word.len() - 1]) } else { role };
                 if let (None, Role::Verb(action)) = (stated, plain) {
                     stated = Some(action);
                 }
                 first = first.or(Some((self.terms[place].id, role)));
             }
+        });
+        // Under an English name, the first clause is what a Chinese query knows the tool by.
+        self.title.clear();
+        for (at, &Token { word: place, shape, role }) in unspaced.iter().enumerate() {
+            let known = |at| language::is_known_pair(&unspaced, at);
+            let in_known_pair = known(at + 1) || known(at.wrapping_sub(1));
+            if shape == Shape::Single && role != Role::Stop && !in_known_pair && !self.title.contains(&place)
+            {
+                self.title.push(place);
+            }
         }
-        self.words = words;
         self.share_title(CLAUSE_SHARE);
         if let (Action::UNKNOWN, Some(action)) = (profile.action, stated) {
             profile.action = action;
@@ -186,14 +184,16 @@ impl Builder {
     /// Divides `whole` among the words of the title, and returns one word's share.
     fn share_title(&mut self, whole: f32) -> f32 {
         let share = whole / self.title.len().max(1) as f32;
-        self.title.iter().for_each(|&place| self.terms[place].share += share);
+        for &place in &self.title {
+            self.terms[place].share += share;
+        }
         share
     }
 
     fn add_action(&mut self, vocabulary: &mut Vocabulary, action: Action, share: f32) {
         if action != Action::UNKNOWN {
             // As a single character, which adds nothing to the name's length.
-            let (place, _) = self.count(vocabulary, Field::Name, action.word(), Shape::Single);
+            let (place, _) = self.count(vocabulary, Field::Name, &action.word(), Shape::Single);
             self.terms[place].share = share;
         }
     }
@@ -201,7 +201,7 @@ impl Builder {
     fn add_list(&mut self, vocabulary: &mut Vocabulary, field: Field, texts: &[&str]) {
         let mut room = MOST_LISTED_BYTES;
         for text in texts {
-            let text = start(text, room);
+            let text = prefix(text, room);
             room -= text.len();
             self.add_text(vocabulary, field, text);
         }
@@ -221,7 +221,7 @@ impl Builder {
         &mut self,
         vocabulary: &mut Vocabulary,
         field: Field,
-        word: Word,
+        word: &str,
         shape: Shape,
     ) -> (usize, Role) {
         let form = vocabulary.learn(word);
@@ -291,7 +291,9 @@ impl Builder {
             postings[next[place as usize]] = posting;
             next[place as usize] += 1;
         }
-        self.forms.iter().for_each(|&form| self.place_of_form[form as usize] = 0);
+        for &form in &self.forms {
+            self.place_of_form[form as usize] = 0;
+        }
         Segment {
             profiles: self.profiles.drain(..).collect(),
             spans,
@@ -302,16 +304,12 @@ impl Builder {
 }
 
 /// The words of a system's name.
-pub fn system_words(system: &str) -> Vec<Word> {
+pub fn system_words(system: &str) -> Vec<String> {
     let mut words = Vec::new();
-    words::split(start(system, MOST_NAME_BYTES), |word, shape| {
-        words.extend((shape != Shape::Joined).then_some(word))
+    words::split(prefix(system, MOST_NAME_BYTES), |word, shape| {
+        words.extend((shape != Shape::Joined).then(|| word.to_owned()))
     });
     words
-}
-
-fn start(text: &str, most_bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(most_bytes)]
 }
 
 fn entry(places: &mut Vec<u32>, id: u32) -> &mut u32 {

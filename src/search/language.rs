@@ -1,9 +1,11 @@
 //! General knowledge of English and Chinese: word forms, words that say little, and verbs of action.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::words::{QuickHasher, Shape, Word};
+use super::hash::QuickHasher;
+use super::words::Shape;
 
 /// What a tool does to its object: a row of `ACTIONS`.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -36,8 +38,8 @@ impl Action {
     }
 
     /// A word that no text can hold, under which the tools that do this are indexed.
-    pub fn word(self) -> Word {
-        Word::new("#").with(char::from(self.0 + 1))
+    pub fn word(self) -> String {
+        String::from_iter(['#', char::from(self.0)])
     }
 }
 
@@ -107,29 +109,35 @@ impl Role {
     }
 }
 
-pub fn role(word: Word) -> Role {
-    static ROLES: LazyLock<HashMap<Word, Role, QuickHasher>> = LazyLock::new(|| {
+/// One word of a text, as its letters or as a number that stands for them.
+pub struct Token<T> {
+    pub word: T,
+    pub shape: Shape,
+    pub role: Role,
+}
+
+pub fn role(word: &str) -> Role {
+    static ROLES: LazyLock<HashMap<&str, Role, QuickHasher>> = LazyLock::new(|| {
         let verbs = ACTIONS.into_iter().zip((0..).map(|row| Role::Verb(Action(row))));
         let lists = verbs.chain([(STOP_WORDS, Role::Stop), (WEAK_WORDS, Role::Weak)]);
-        lists.flat_map(|(words, role)| words.split(' ').map(move |word| (Word::new(word), role))).collect()
+        lists.flat_map(|(words, role)| words.split(' ').map(move |word| (word, role))).collect()
     });
-    ROLES.get(&word).copied().unwrap_or(Role::Content)
+    ROLES.get(word).copied().unwrap_or(Role::Content)
 }
 
 /// Whether the words hold, at `at`, two characters that are known to be one word.
-pub fn is_known_pair(words: &[(Word, Shape)], at: usize) -> bool {
-    words.get(at).is_some_and(|&(word, shape)| shape == Shape::Pair && role(word) != Role::Content)
+pub fn is_known_pair<T>(words: &[Token<T>], at: usize) -> bool {
+    words.get(at).is_some_and(|token| token.shape == Shape::Pair && token.role != Role::Content)
 }
 
-pub fn is_plural(word: Word) -> bool {
-    word.ends_with("s") && stem(word) != word
+pub fn is_plural(word: &str) -> bool {
+    word.ends_with('s') && stem(word) != word
 }
 
 /// The word without its English inflection: `copies`, `copied` and `copying` are all `copi`.
-pub fn stem(word: Word) -> Word {
-    let bytes = word.bytes();
+pub fn stem(word: &str) -> Cow<'_, str> {
     let has_vowel = |letters: &[u8]| letters.iter().any(|letter| b"aeiouy".contains(letter));
-    let mut letters = &bytes[..word.len()];
+    let mut letters = word.as_bytes();
     match letters {
         b"news" | [.., b's' | b'u', b's'] | [_, .., b's', b'i', b's'] => {}
         [_, _, .., b's'] => letters = &letters[..letters.len() - 1],
@@ -141,17 +149,17 @@ pub fn stem(word: Word) -> Word {
         && !letters.ends_with(b"eed")
     {
         letters = match rest {
-            [_, _, .., a, b] if a == b && !b"lsfz".contains(b) => &rest[..rest.len() - 1],
+            [_, _, .., a, b] if a == b && b.is_ascii() && !b"lsfz".contains(b) => &rest[..rest.len() - 1],
             // `noted` is `note`, not `not`.
             [_, b'a' | b'e' | b'i' | b'o' | b'u', last] if !b"wxy".contains(last) => {
-                return word.start(3).with('e');
+                return [&word[..3], "e"].concat().into();
             }
             _ => rest,
         };
     }
     match letters {
-        [_, _, .., b'y'] => word.start(letters.len() - 1).with('i'),
-        [_, _, _, _, .., b'e'] | [_, _, b'x' | b'i', b'e'] => word.start(letters.len() - 1),
-        _ => word.start(letters.len()),
+        [_, _, .., b'y'] => [&word[..letters.len() - 1], "i"].concat().into(),
+        [_, _, _, _, .., b'e'] | [_, _, b'x' | b'i', b'e'] => word[..letters.len() - 1].into(),
+        _ => word[..letters.len()].into(),
     }
 }

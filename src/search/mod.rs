@@ -4,6 +4,7 @@
 //! rarity is counted over the whole catalog.
 
 mod builder;
+mod hash;
 mod language;
 mod plan;
 mod rank;
@@ -20,7 +21,6 @@ use rank::{Best, Scorer};
 use segment::{CAPACITY, Segment};
 pub use summary::summary;
 use vocabulary::Vocabulary;
-use words::Word;
 
 pub struct Document<'a> {
     /// The bare tool name.
@@ -63,7 +63,7 @@ pub struct Index {
 
 #[derive(Default)]
 struct Group {
-    system: Vec<Word>,
+    system: Vec<String>,
     /// All but the last are full.
     segments: Vec<Segment>,
 }
@@ -121,4 +121,8 @@ pub fn reads(name: &str) -> bool {
     let mut action = Action::UNKNOWN;
     words::split(name, |word, shape| action = action.then(language::role(word), shape));
     action.reads()
+}
+
+fn prefix(text: &str, max_bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(max_bytes)]
 }

@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::Query;
-use super::language::{self, Action, Role};
+use super::language::{self, Action, Role, Token};
 use super::vocabulary::{TermId, Vocabulary};
-use super::words::{self, Shape, Word};
+use super::words::{self, Shape};
+use super::{Query, prefix};
 
 /// Only this much of a query is read, and of its words only the most telling are looked up.
 const MOST_BYTES: usize = 1_024;
@@ -14,6 +14,7 @@ const MOST_WORDS: usize = 40;
 const MOST_WORDS_TO_CORRECT: usize = 12;
 const MOST_CORRECTIONS_TRIED: usize = 5;
 const MOST_RELATIVES: usize = 3;
+const MAX_PREFIX_MATCHES: usize = 256;
 
 /// What each kind of word weighs, beside an ordinary one.
 const PARTICIPLE: f32 = 0.75;
@@ -69,8 +70,10 @@ struct Planner<'a> {
 pub fn plan(query: &Query, vocabulary: &Vocabulary, documents: usize) -> Plan {
     let text = query.text.trim_start();
     let mut words = Vec::with_capacity(16);
-    words::split(&text[..text.floor_char_boundary(MOST_BYTES)], |word, shape| words.push((word, shape)));
-    let length = words.iter().filter(|(_, shape)| matches!(shape, Shape::Spaced | Shape::Pair)).count();
+    words::split(prefix(text, MOST_BYTES), |word, shape| {
+        words.push(Token { word: word.to_owned(), shape, role: language::role(word) });
+    });
+    let length = words.iter().filter(|token| matches!(token.shape, Shape::Spaced | Shape::Pair)).count();
     let plan = Plan {
         wanted: Vec::new(),
         needed: 1,
@@ -83,11 +86,11 @@ pub fn plan(query: &Query, vocabulary: &Vocabulary, documents: usize) -> Plan {
     let mut planner = Planner { vocabulary, documents: documents as f32, all_words: query.all_words, plan };
     let mut tries = if length <= MOST_WORDS_TO_CORRECT { MOST_CORRECTIONS_TRIED } else { 0 };
     let mut stems = Vec::with_capacity(words.len());
-    for at in 0..words.len() {
-        let stem = language::stem(words[at].0);
-        if words[at].1 != Shape::Joined && !stems.contains(&stem) {
+    for (at, token) in words.iter().enumerate() {
+        let stem = language::stem(&token.word);
+        if token.shape != Shape::Joined && !stems.contains(&stem) {
             stems.push(stem);
-            match words[at].1 {
+            match token.shape {
                 Shape::Spaced => planner.add_spaced(&words, at, &mut tries),
                 _ => planner.add_unspaced(&words, at),
             }
@@ -97,13 +100,13 @@ pub fn plan(query: &Query, vocabulary: &Vocabulary, documents: usize) -> Plan {
 }
 
 impl Planner<'_> {
-    fn add_spaced(&mut self, words: &[(Word, Shape)], at: usize, tries: &mut usize) {
-        let typed = words[at].0;
-        let (mut word, mut role) = (typed, language::role(typed));
+    fn add_spaced(&mut self, words: &[Token<String>], at: usize, tries: &mut usize) {
+        let typed = words[at].word.as_str();
+        let (mut word, mut role) = (typed, words[at].role);
         let mut relatives = self.relatives(word, role);
         // `github` holds both parts of `GitHub`. It follows the second.
-        let joined = words[at + 1..].iter().take(2).filter(|(_, shape)| *shape == Shape::Joined);
-        let joined = joined.filter_map(|&(joined, _)| self.term(joined)).next();
+        let joined = words[at + 1..].iter().take(2).filter(|token| token.shape == Shape::Joined);
+        let joined = joined.filter_map(|joined| self.term(&joined.word)).next();
         relatives.extend(joined.map(|term| (term, CLOSE)));
         // A short word is one edit from many others, and one that begins a longer word is an abbreviation.
         let shortest = if self.plan.length <= 3 { 4 } else { 5 };
@@ -123,7 +126,7 @@ impl Planner<'_> {
             CORRECTED
         } else if participle {
             PARTICIPLE
-        } else if word.is_number() {
+        } else if is_number(word) {
             NUMBER
         } else {
             1.0
@@ -131,10 +134,9 @@ impl Planner<'_> {
         self.add(word, role, weight, relatives, true);
     }
 
-    fn add_unspaced(&mut self, words: &[(Word, Shape)], at: usize) {
-        let (word, shape) = words[at];
-        let mut role = language::role(word);
-        let is_pair = |at: usize| words.get(at).is_some_and(|(_, shape)| *shape == Shape::Pair);
+    fn add_unspaced(&mut self, words: &[Token<String>], at: usize) {
+        let Token { ref word, shape, mut role } = words[at];
+        let is_pair = |at: usize| words.get(at).is_some_and(|token| token.shape == Shape::Pair);
         let (weight, whole) = if shape == Shape::Pair {
             // In 查询物料, 询物 is no word.
             let known = |at| language::is_known_pair(words, at);
@@ -145,7 +147,7 @@ impl Planner<'_> {
             let alone = pairs.clone().next().is_none();
             // 加 is a verb, but not in 加工.
             if matches!(role, Role::Verb(_))
-                && pairs.any(|at| language::is_known_pair(words, at) || self.term(words[at].0).is_some())
+                && pairs.any(|at| language::is_known_pair(words, at) || self.term(&words[at].word).is_some())
             {
                 role = Role::Content;
             }
@@ -163,7 +165,7 @@ impl Planner<'_> {
     }
 
     /// `others` may stand in for the word. It is not `whole` if it is only a guess at a word of unspaced text.
-    fn add(&mut self, word: Word, role: Role, weight: f32, mut others: Vec<(TermId, f32)>, whole: bool) {
+    fn add(&mut self, word: &str, role: Role, weight: f32, mut others: Vec<(TermId, f32)>, whole: bool) {
         let counts = if self.all_words { whole && role != Role::Stop } else { !role.is_filler() };
         let own = self.term(word);
         // A word is no rarer than its commonest meaning: `erase` says as little as `delete`.
@@ -180,7 +182,7 @@ impl Planner<'_> {
             Role::Weak => (weight * WEAK, WEAK),
             Role::Verb(action) => {
                 self.plan.actions.push(action);
-                let term = |action: Action| self.vocabulary.term(action.word());
+                let term = |action: Action| self.vocabulary.term(&action.word());
                 documents = documents.max(term(action).map_or(0, |term| self.vocabulary.documents(term)));
                 if !self.all_words {
                     others.extend(term(action).map(|term| (term, CLOSE)));
@@ -199,32 +201,34 @@ impl Planner<'_> {
     }
 
     /// Terms that are probably the same word in another form, abbreviated or in a compound, and how probably.
-    fn relatives(&self, word: Word, role: Role) -> Vec<(TermId, f32)> {
+    fn relatives(&self, word: &str, role: Role) -> Vec<(TermId, f32)> {
         let stem = language::stem(word);
         // About four letters, which take two bytes each in other alphabets.
-        let (len, least) = (stem.len(), if word.is_ascii() { 4 } else { 8 });
-        if len < least || role.is_filler() || word.is_number() {
+        let (len, min_len) = (stem.len(), if word.is_ascii() { 4 } else { 8 });
+        if len < min_len || role.is_filler() || is_number(word) {
             return Vec::new();
         }
-        let alike = self.vocabulary.starting_with(stem.start(least)).take(256).filter_map(|(other, term)| {
-            let shared = other.shared(stem);
-            let closeness = match (len - shared, other.len() - shared) {
-                (0, 0) => return None,
-                (0, _) if shared >= least + 2 => CLOSE,
-                (0, _) => RELATED,
-                _ if self.all_words => return None,
-                (_, 0) => CLOSE,
-                (..=3, ..=3) if shared > least => RELATED,
-                _ => return None,
-            };
-            Some((term, closeness))
-        });
+        let start = prefix(&stem, min_len);
+        let alike =
+            self.vocabulary.starting_with(start).take(MAX_PREFIX_MATCHES).filter_map(|(other, term)| {
+                let shared = other.bytes().zip(stem.bytes()).take_while(|(a, b)| a == b).count();
+                let closeness = match (len - shared, other.len() - shared) {
+                    (0, 0) => return None,
+                    (0, _) if shared >= min_len + 2 => CLOSE,
+                    (0, _) => RELATED,
+                    _ if self.all_words => return None,
+                    (_, 0) => CLOSE,
+                    (..=3, ..=3) if shared > min_len => RELATED,
+                    _ => return None,
+                };
+                Some((term, closeness))
+            });
         // The last part of `webpage` or `email`.
         let begins_with_word =
-            |cut| cut == 1 && stem.bytes()[0] == b'e' || cut >= 3 && self.term(stem.start(cut)).is_some();
-        let tails = (1..=len - least)
+            |cut| cut == 1 && stem.starts_with('e') || cut >= 3 && self.term(&stem[..cut]).is_some();
+        let tails = (1..=len - min_len)
             .filter(|_| !self.all_words)
-            .filter_map(|cut| self.vocabulary.term(stem.after(cut)).filter(|_| begins_with_word(cut)));
+            .filter_map(|cut| self.vocabulary.term(stem.get(cut..)?).filter(|_| begins_with_word(cut)));
         let mut relatives: Vec<_> = alike.chain(tails.map(|term| (term, RELATED))).collect();
         relatives.sort_by_key(|&(term, closeness)| {
             Reverse((closeness.to_bits(), self.vocabulary.documents(term)))
@@ -233,8 +237,8 @@ impl Planner<'_> {
         relatives
     }
 
-    fn term(&self, word: Word) -> Option<TermId> {
-        self.vocabulary.term(language::stem(word))
+    fn term(&self, word: &str) -> Option<TermId> {
+        self.vocabulary.term(&language::stem(word))
     }
 
     /// BM25's inverse document frequency.
@@ -259,4 +263,8 @@ impl Planner<'_> {
         }
         plan
     }
+}
+
+fn is_number(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_digit())
 }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hasher};
 
+use super::hash::QuickHasher;
 use super::language::Action;
 use super::vocabulary::{FormId, TermId, Vocabulary};
-use super::words::QuickHasher;
 
 /// With this many documents at most, one byte numbers them and their scores stay in the nearest cache.
 pub const CAPACITY: usize = 256;
@@ -70,6 +70,8 @@ impl Segment {
         for (term, span) in self.spans {
             *vocabulary.documents_mut(term) -= span.range().len() as u32;
         }
-        self.forms.iter().for_each(|&form| vocabulary.release(form));
+        for form in self.forms {
+            vocabulary.release(form);
+        }
     }
 }

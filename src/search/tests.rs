@@ -104,7 +104,7 @@ fn word_forms_abbreviations_and_compounds_match() {
 
 #[test]
 fn inflections_share_a_stem() {
-    let stem = |word| language::stem(Word::new(word));
+    let stem = language::stem;
     for forms in [
         "copy copies copied copying",
         "box boxes",
@@ -287,6 +287,8 @@ const PIECES: &[&str] = &[
     "İ",
     "ß",
     "Ж",
+    "aaက",
+    "ing",
     "🙂",
     "\0",
     "\u{202e}",

@@ -2,13 +2,17 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Bound;
+use std::sync::Arc;
 
+use super::hash::QuickHasher;
 use super::language::{self, Role};
-use super::words::{QuickHasher, Word};
 use crate::text;
 
 /// The bits of an `outline` that stand for letters.
 const LETTERS: u32 = (1 << 26) - 1;
+/// Longer words are neither corrected nor offered as corrections.
+const MAX_TYPO_LEN: usize = 32;
 /// Real text leaves far fewer words to compare letter by letter; a catalog of anagrams could leave them all.
 const MOST_CANDIDATES: usize = 1_000;
 
@@ -26,12 +30,12 @@ pub struct Form {
 
 #[derive(Default)]
 pub struct Vocabulary {
-    forms: HashMap<Word, Form, QuickHasher>,
+    forms: HashMap<Arc<str>, Form, QuickHasher>,
     /// By form: the word, and how many segments hold it.
-    spellings: Slots<(Word, u32)>,
+    spellings: Slots<(Arc<str>, u32)>,
     /// By form: its `outline`, apart from the rest so that looking for a typo reads little memory.
     outlines: Vec<u32>,
-    stems: BTreeMap<Word, TermId>,
+    stems: BTreeMap<Arc<str>, TermId>,
     terms: Slots<Term>,
 }
 
@@ -64,21 +68,22 @@ impl Vocabulary {
 
     /// The word's form, made if it is new. The caller must `hold` it.
     #[inline]
-    pub fn learn(&mut self, word: Word) -> Form {
-        self.forms.get(&word).copied().unwrap_or_else(|| self.insert(word))
+    pub fn learn(&mut self, word: &str) -> Form {
+        self.forms.get(word).copied().unwrap_or_else(|| self.insert(word))
     }
 
     #[cold]
-    fn insert(&mut self, word: Word) -> Form {
-        let stem = language::stem(word);
+    fn insert(&mut self, word: &str) -> Form {
+        let (spelling, stem) = (Arc::<str>::from(word), language::stem(word));
+        let stem = if stem == word { spelling.clone() } else { stem.into() };
         let term = *self.stems.entry(stem).or_insert_with(|| self.terms.take());
         self.terms.items[term as usize].forms += 1;
         let id = self.spellings.take();
-        self.spellings.items[id as usize] = (word, 0);
+        self.spellings.items[id as usize] = (spelling.clone(), 0);
         self.outlines.resize(self.spellings.items.len(), 0);
         self.outlines[id as usize] = outline(word);
         let form = Form { id, term, role: language::role(word) };
-        self.forms.insert(word, form);
+        self.forms.insert(spelling, form);
         form
     }
 
@@ -95,9 +100,10 @@ impl Vocabulary {
             let term = &mut self.terms.items[form.term as usize];
             term.forms -= 1;
             if term.forms == 0 {
-                self.stems.remove(&language::stem(*word));
+                self.stems.remove(&*language::stem(word));
                 self.terms.free.push(form.term);
             }
+            *word = Arc::default();
             self.outlines[id as usize] = 0;
             self.spellings.free.push(id);
         }
@@ -113,20 +119,21 @@ impl Vocabulary {
     }
 
     /// The stem's term, if some document holds it.
-    pub fn term(&self, stem: Word) -> Option<TermId> {
-        self.stems.get(&stem).copied().filter(|&term| self.documents(term) > 0)
+    pub fn term(&self, stem: &str) -> Option<TermId> {
+        self.stems.get(stem).copied().filter(|&term| self.documents(term) > 0)
     }
 
     /// The stems that begin with `start`, in order.
-    pub fn starting_with(&self, start: Word) -> impl Iterator<Item = (Word, TermId)> {
-        let (len, stems) = (start.len(), self.stems.range(start..).map(|(&stem, &term)| (stem, term)));
-        stems
-            .take_while(move |(stem, _)| stem.start(len) == start)
+    pub fn starting_with(&self, start: &str) -> impl Iterator<Item = (&str, TermId)> {
+        self.stems
+            .range::<str, _>((Bound::Included(start), Bound::Unbounded))
+            .map(|(stem, &term)| (&**stem, term))
+            .take_while(move |(stem, _)| stem.starts_with(start))
             .filter(|&(_, term)| self.documents(term) > 0)
     }
 
     /// The known word that `typed` is most likely a misspelling of: the nearest, then the most used.
-    pub fn correct(&self, typed: Word) -> Option<Word> {
+    pub fn correct(&self, typed: &str) -> Option<&str> {
         let (len, wanted) = (typed.len(), outline(typed));
         if wanted == 0 {
             return None;
@@ -139,13 +146,13 @@ impl Vocabulary {
         };
         let candidates =
             self.outlines.iter().zip(&self.spellings.items).filter(|&(&outline, _)| near(outline));
-        let ranked = candidates.take(MOST_CANDIDATES).filter_map(|(_, &(word, _))| {
+        let ranked = candidates.take(MOST_CANDIDATES).filter_map(|(_, (word, _))| {
             // The first letter is seldom the wrong one: only in a longer word, and as its one slip.
-            let first = usize::from(word.shared(typed) == 0);
+            let first = usize::from(word.bytes().next() != typed.bytes().next());
             let most = if first == 0 { most as usize } else { (len >= 6).then_some(1)? };
-            let edits = text::edit_distance(&typed.bytes()[..len], &word.bytes()[..word.len()], most)?;
-            let documents = self.documents(self.forms.get(&word)?.term);
-            (documents > 0).then_some((edits + first, Reverse(documents), word))
+            let edits = text::edit_distance(typed.as_bytes(), word.as_bytes(), most)?;
+            let documents = self.documents(self.forms.get(word)?.term);
+            (documents > 0).then_some((edits + first, Reverse(documents), &**word))
         });
         ranked.min().map(|(.., word)| word)
     }
@@ -156,13 +163,10 @@ impl Vocabulary {
     }
 }
 
-/// The word's length above one bit for each of its letters. Zero unless it is whole and all ASCII letters.
-fn outline(word: Word) -> u32 {
-    let (bytes, len) = (word.bytes(), word.len());
-    let bit =
-        |letter: &u8| (letter.is_ascii_lowercase() && len < Word::MOST_BYTES).then(|| 1 << (letter - b'a'));
-    bytes[..len]
-        .iter()
-        .try_fold((len as u32) << 26, |outline, letter| Some(outline | bit(letter)?))
-        .unwrap_or(0)
+/// The word's length above one bit for each of its letters. Zero unless it is short and all ASCII letters.
+fn outline(word: &str) -> u32 {
+    if word.len() > MAX_TYPO_LEN || !word.bytes().all(|letter| letter.is_ascii_lowercase()) {
+        return 0;
+    }
+    word.bytes().fold((word.len() as u32) << 26, |outline, letter| outline | 1 << (letter - b'a'))
 }

@@ -27,3 +27,13 @@ fn single_characters_only_rank_unless_the_query_is_one() {
     assert_eq!(find(&mut client, "关掉订单"), ["erp__closeOrder", "erp__auditOrder"]);
     assert_eq!(client.search(json!({"query": {"and": ["关", "订单"]}})), ["erp__closeOrder"]);
 }
+
+#[test]
+fn long_words_are_compared_whole() {
+    let world = World::new();
+    let tools =
+        json!([described("terms", "Условия пользования"), described("users", "Список пользователей")]);
+    let mut client = serve(&world, tools);
+    assert_eq!(find(&mut client, "пользователей")[0], "erp__users");
+    assert_eq!(client.search(json!({"query": {"and": ["пользования"]}})), ["erp__terms"]);
+}

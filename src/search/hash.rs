@@ -1,0 +1,51 @@
+//! A hasher for the index, which looks up every word of every tool. The standard one takes several times as long.
+
+use std::hash::{BuildHasher, Hasher, RandomState};
+
+/// One multiplication for eight bytes. The keys are random, so a backend cannot prepare collisions.
+#[derive(Clone, Copy)]
+pub struct QuickHasher {
+    state: u64,
+    key: u64,
+}
+
+impl Default for QuickHasher {
+    fn default() -> Self {
+        let random = RandomState::new();
+        Self { state: random.hash_one(0), key: random.hash_one(1) }
+    }
+}
+
+impl BuildHasher for QuickHasher {
+    type Hasher = Self;
+
+    fn build_hasher(&self) -> Self {
+        *self
+    }
+}
+
+impl Hasher for QuickHasher {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        for chunk in bytes.chunks(8) {
+            self.write_u64(chunk.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)));
+        }
+    }
+
+    fn write_u8(&mut self, number: u8) {
+        self.write_u64(number.into());
+    }
+
+    fn write_u32(&mut self, number: u32) {
+        self.write_u64(number.into());
+    }
+
+    fn write_u64(&mut self, number: u64) {
+        let product = u128::from(number ^ self.state) * u128::from(self.key);
+        self.state = product as u64 ^ (product >> 64) as u64;
+    }
+
+    fn finish(&self) -> u64 {
+        self.state
+    }
+}
