@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 
 use super::language::{self, Action, Role, Token};
-use super::segment::{self, Posting, Profile, Segment, Span};
+use super::segment::{self, Features, Posting, Segment, Span};
 use super::vocabulary::{FormId, TermId, Vocabulary};
 use super::words::{self, Shape};
 use super::{Document, prefix, summary};
 
 /// How much of each text is indexed. These also keep a segment's postings within what a `Span` can address.
-const MOST_DESCRIPTION_BYTES: usize = 16_384;
-const MOST_NAME_BYTES: usize = 256;
-const MOST_LISTED_BYTES: usize = 8_192;
+const MAX_DESCRIPTION_BYTES: usize = 16_384;
+const MAX_NAME_BYTES: usize = 256;
+const MAX_LISTED_BYTES: usize = 8_192;
 /// A new word costs over 100 bytes. A group that brings this many is not writing prose, and from then on only
 /// as much of a description is indexed as of a name.
-pub const MOST_NEW_WORDS: usize = 200_000;
+pub const MAX_NEW_WORDS: usize = 200_000;
 
 /// BM25's k1: the weighted count at which a term has half of its full strength.
 const SATURATION: f32 = 2.0;
@@ -67,23 +67,23 @@ struct Term {
 pub struct Builder {
     /// How many words the vocabulary had when the group began.
     words_before: usize,
-    profiles: Vec<Profile>,
+    documents: Vec<Features>,
     forms: Vec<FormId>,
     terms: Vec<Term>,
-    /// By form and by term: the place in `terms`, counted from one. Zero for none.
-    place_of_form: Vec<u32>,
-    place_of_term: Vec<u32>,
+    /// By form and by term: the slot in `terms`, counted from one. Zero for none.
+    slot_of_form: Vec<u32>,
+    slot_of_term: Vec<u32>,
     postings: Vec<(u32, Posting)>,
-    /// The places of the current document's terms.
+    /// The slots of the current document's terms.
     seen: Vec<u32>,
     lengths: [f32; FIELDS],
-    /// The places of the words that make up the title at hand: the name, or the first clause.
+    /// The slots of the words that make up the title at hand: the name, or the first clause.
     title: Vec<usize>,
 }
 
 impl Builder {
     pub fn len(&self) -> usize {
-        self.profiles.len()
+        self.documents.len()
     }
 
     pub fn begin_group(&mut self, vocabulary: &Vocabulary) {
@@ -91,63 +91,63 @@ impl Builder {
     }
 
     pub fn add(&mut self, vocabulary: &mut Vocabulary, system: &[String], document: &Document) {
-        let flooded = vocabulary.len() > self.words_before + MOST_NEW_WORDS;
+        let flooded = vocabulary.len() > self.words_before + MAX_NEW_WORDS;
         let description =
-            prefix(document.description, if flooded { MOST_NAME_BYTES } else { MOST_DESCRIPTION_BYTES });
+            prefix(document.description, if flooded { MAX_NAME_BYTES } else { MAX_DESCRIPTION_BYTES });
         let opening = summary::opening(description);
         let sentence = &description[opening.clone()];
         // Chinese runs on with commas where English would start a new sentence.
         let clause = if sentence.is_ascii() { None } else { sentence.find(['，', '；', '：']) };
         let (clause, rest) = description[opening.start..].split_at(clause.unwrap_or(sentence.len()));
 
-        let mut profile = self.add_name(vocabulary, system, document.name);
-        self.add_opening(vocabulary, clause, &mut profile);
+        let mut features = self.add_name(vocabulary, system, document.name);
+        self.add_opening(vocabulary, clause, &mut features);
         self.add_text(vocabulary, Field::Body, &description[..opening.start]);
         self.add_text(vocabulary, Field::Body, rest);
         self.add_list(vocabulary, Field::Param, &[document.params]);
         self.add_list(vocabulary, Field::Keyword, document.keywords);
         // A document with no words only holds a position, and must not make its system a known word.
         for word in if self.seen.is_empty() { &[] } else { system } {
-            let (place, _) = self.count(vocabulary, Field::System, word, Shape::Spaced);
-            self.terms[place].share += SYSTEM_SHARE;
+            let (slot, _) = self.count(vocabulary, Field::System, word, Shape::Spaced);
+            self.terms[slot].share += SYSTEM_SHARE;
         }
-        self.weigh();
-        self.profiles.push(profile);
+        self.emit_postings();
+        self.documents.push(features);
     }
 
-    fn add_name(&mut self, vocabulary: &mut Vocabulary, system: &[String], name: &str) -> Profile {
-        let mut profile = Profile {
+    fn add_name(&mut self, vocabulary: &mut Vocabulary, system: &[String], name: &str) -> Features {
+        let mut features = Features {
             name_hash: segment::name_hash(name),
             verb: None,
             action: Action::UNKNOWN,
             plural: false,
         };
         self.title.clear();
-        words::split(prefix(name, MOST_NAME_BYTES), |word, shape| {
+        words::split(prefix(name, MAX_NAME_BYTES), |word, shape| {
             // Joined parts of names would be a new word for nearly every tool.
             if shape == Shape::Joined {
                 return;
             }
-            let (place, role) = self.count(vocabulary, Field::Name, word, shape);
-            profile.action = profile.action.then(role, shape);
+            let (slot, role) = self.count(vocabulary, Field::Name, word, shape);
+            features.action = features.action.then(role, shape);
             // Nobody should have to repeat `slack` to match all of `slack_post_message`.
             if !role.is_filler() && !system.iter().any(|own| own == word) {
-                self.title.push(place);
-                profile.plural = profile.plural || language::is_plural(word);
+                self.title.push(slot);
+                features.plural = features.plural || language::is_plural(word);
             }
         });
         let share = self.share_title(1.0);
-        self.add_action(vocabulary, profile.action, share);
-        profile
+        self.add_action(vocabulary, features.action, share);
+        features
     }
 
-    fn add_opening(&mut self, vocabulary: &mut Vocabulary, clause: &str, profile: &mut Profile) {
+    fn add_opening(&mut self, vocabulary: &mut Vocabulary, clause: &str, features: &mut Features) {
         let mut unspaced = Vec::new();
         let (mut first, mut stated) = (None, None);
         words::split(clause, |word, shape| {
-            let (place, role) = self.count(vocabulary, Field::Opening, word, shape);
+            let (slot, role) = self.count(vocabulary, Field::Opening, word, shape);
             if matches!(shape, Shape::Single | Shape::Pair) {
-                unspaced.push(Token { word: place, shape, role });
+                unspaced.push(Token { word: slot, shape, role });
             }
             // English puts the verb first, as `Create` or `Creates`; Chinese may put it anywhere.
             if shape == Shape::Pair || shape == Shape::Spaced && first.is_none() {
@@ -156,36 +156,35 @@ impl Builder {
                 if let (None, Role::Verb(action)) = (stated, plain) {
                     stated = Some(action);
                 }
-                first = first.or(Some((self.terms[place].id, role)));
+                first = first.or(Some((self.terms[slot].id, role)));
             }
         });
         // Under an English name, the first clause is what a Chinese query knows the tool by.
         self.title.clear();
-        for (at, &Token { word: place, shape, role }) in unspaced.iter().enumerate() {
+        for (at, &Token { word: slot, shape, role }) in unspaced.iter().enumerate() {
             let known = |at| language::is_known_pair(&unspaced, at);
             let in_known_pair = known(at + 1) || known(at.wrapping_sub(1));
-            if shape == Shape::Single && role != Role::Stop && !in_known_pair && !self.title.contains(&place)
-            {
-                self.title.push(place);
+            if shape == Shape::Single && role != Role::Stop && !in_known_pair && !self.title.contains(&slot) {
+                self.title.push(slot);
             }
         }
         self.share_title(CLAUSE_SHARE);
-        if let (Action::UNKNOWN, Some(action)) = (profile.action, stated) {
-            profile.action = action;
+        if let (Action::UNKNOWN, Some(action)) = (features.action, stated) {
+            features.action = action;
             self.add_action(vocabulary, action, 0.0);
         }
         if let Some((term, Role::Content)) = first
-            && profile.action == Action::UNKNOWN
+            && features.action == Action::UNKNOWN
         {
-            profile.verb = Some(term);
+            features.verb = Some(term);
         }
     }
 
     /// Divides `whole` among the words of the title, and returns one word's share.
     fn share_title(&mut self, whole: f32) -> f32 {
         let share = whole / self.title.len().max(1) as f32;
-        for &place in &self.title {
-            self.terms[place].share += share;
+        for &slot in &self.title {
+            self.terms[slot].share += share;
         }
         share
     }
@@ -193,13 +192,13 @@ impl Builder {
     fn add_action(&mut self, vocabulary: &mut Vocabulary, action: Action, share: f32) {
         if action != Action::UNKNOWN {
             // As a single character, which adds nothing to the name's length.
-            let (place, _) = self.count(vocabulary, Field::Name, &action.word(), Shape::Single);
-            self.terms[place].share = share;
+            let (slot, _) = self.count(vocabulary, Field::Name, &action.word(), Shape::Single);
+            self.terms[slot].share = share;
         }
     }
 
     fn add_list(&mut self, vocabulary: &mut Vocabulary, field: Field, texts: &[&str]) {
-        let mut room = MOST_LISTED_BYTES;
+        let mut room = MAX_LISTED_BYTES;
         for text in texts {
             let text = prefix(text, room);
             room -= text.len();
@@ -215,7 +214,7 @@ impl Builder {
         });
     }
 
-    /// Counts one occurrence, and returns the place of the word's term.
+    /// Counts one occurrence, and returns the slot of the word's term.
     #[inline(always)]
     fn count(
         &mut self,
@@ -225,14 +224,14 @@ impl Builder {
         shape: Shape,
     ) -> (usize, Role) {
         let form = vocabulary.learn(word);
-        let place = match self.place_of_form.get(form.id as usize) {
-            Some(&place) if place > 0 => place - 1,
-            _ => self.admit(vocabulary, form.id, form.term),
+        let slot = match self.slot_of_form.get(form.id as usize) {
+            Some(&slot) if slot > 0 => slot - 1,
+            _ => self.register(vocabulary, form.id, form.term),
         };
         if form.role != Role::Stop || field == Field::Name {
-            let term = &mut self.terms[place as usize];
+            let term = &mut self.terms[slot as usize];
             if !std::mem::replace(&mut term.seen, true) {
-                self.seen.push(place);
+                self.seen.push(slot);
             }
             term.counts[field as usize] += 1;
             self.lengths[field as usize] += match shape {
@@ -241,33 +240,33 @@ impl Builder {
                 Shape::Single | Shape::Joined => 0.0,
             };
         }
-        (place as usize, form.role)
+        (slot as usize, form.role)
     }
 
-    /// Gives a form that is new to this segment its place.
+    /// Gives a form that is new to this segment its slot.
     #[inline(never)]
-    fn admit(&mut self, vocabulary: &mut Vocabulary, form: FormId, term: TermId) -> u32 {
+    fn register(&mut self, vocabulary: &mut Vocabulary, form: FormId, term: TermId) -> u32 {
         vocabulary.hold(form);
         self.forms.push(form);
-        let place = entry(&mut self.place_of_term, term);
-        if *place == 0 {
+        let slot = entry(&mut self.slot_of_term, term);
+        if *slot == 0 {
             self.terms.push(Term { id: term, ..Term::default() });
-            *place = self.terms.len() as u32;
+            *slot = self.terms.len() as u32;
         }
-        *entry(&mut self.place_of_form, form) = *place;
-        *place - 1
+        *entry(&mut self.slot_of_form, form) = *slot;
+        *slot - 1
     }
 
     /// Turns the current document's counts into postings.
-    fn weigh(&mut self) {
+    fn emit_postings(&mut self) {
         let weights = field_weights(std::mem::take(&mut self.lengths));
-        let document = self.profiles.len() as u8;
-        for place in self.seen.drain(..) {
-            let term = &mut self.terms[place as usize];
+        let document = self.documents.len() as u8;
+        for slot in self.seen.drain(..) {
+            let term = &mut self.terms[slot as usize];
             let frequency: f32 =
                 term.counts.iter().zip(weights).map(|(&count, weight)| f32::from(count) * weight).sum();
             let strength = (1.0 + 254.0 * frequency / (frequency + SATURATION)) as u8;
-            self.postings.push((place, Posting { document, strength, share: (255.0 * term.share) as u8 }));
+            self.postings.push((slot, Posting { document, strength, share: (255.0 * term.share) as u8 }));
             *term = Term { id: term.id, documents: term.documents + 1, ..Term::default() };
         }
     }
@@ -278,7 +277,7 @@ impl Builder {
         let mut next = Vec::with_capacity(self.terms.len());
         let mut start = 0;
         for Term { id, documents, .. } in self.terms.drain(..) {
-            self.place_of_term[id as usize] = 0;
+            self.slot_of_term[id as usize] = 0;
             *vocabulary.documents_mut(id) += documents;
             if documents > 0 {
                 spans.insert(id, Span::new(start, documents as usize));
@@ -287,15 +286,15 @@ impl Builder {
             start += documents as usize;
         }
         let mut postings = vec![Posting::default(); start].into_boxed_slice();
-        for (place, posting) in self.postings.drain(..) {
-            postings[next[place as usize]] = posting;
-            next[place as usize] += 1;
+        for (slot, posting) in self.postings.drain(..) {
+            postings[next[slot as usize]] = posting;
+            next[slot as usize] += 1;
         }
         for &form in &self.forms {
-            self.place_of_form[form as usize] = 0;
+            self.slot_of_form[form as usize] = 0;
         }
         Segment {
-            profiles: self.profiles.drain(..).collect(),
+            documents: self.documents.drain(..).collect(),
             spans,
             postings,
             forms: self.forms.drain(..).collect(),
@@ -306,13 +305,13 @@ impl Builder {
 /// The words of a system's name.
 pub fn system_words(system: &str) -> Vec<String> {
     let mut words = Vec::new();
-    words::split(prefix(system, MOST_NAME_BYTES), |word, shape| {
+    words::split(prefix(system, MAX_NAME_BYTES), |word, shape| {
         words.extend((shape != Shape::Joined).then(|| word.to_owned()))
     });
     words
 }
 
-fn entry(places: &mut Vec<u32>, id: u32) -> &mut u32 {
-    places.resize(places.len().max(id as usize + 1), 0);
-    &mut places[id as usize]
+fn entry(slots: &mut Vec<u32>, id: u32) -> &mut u32 {
+    slots.resize(slots.len().max(id as usize + 1), 0);
+    &mut slots[id as usize]
 }

@@ -17,8 +17,8 @@ mod words;
 
 use builder::Builder;
 use language::Action;
-use rank::{Best, Scorer};
-use segment::{CAPACITY, Segment};
+use rank::{Scorer, TopHits};
+use segment::{MAX_DOCUMENTS, Segment};
 pub use summary::summary;
 use vocabulary::Vocabulary;
 
@@ -74,7 +74,7 @@ impl Index {
         self.groups.resize_with(self.groups.len().max(group + 1), Group::default);
         let emptied = Group { system: builder::system_words(system), segments: Vec::new() };
         for segment in std::mem::replace(&mut self.groups[group], emptied).segments {
-            self.documents -= segment.profiles.len();
+            self.documents -= segment.documents.len();
             segment.release(&mut self.vocabulary);
         }
         self.builder.begin_group(&self.vocabulary);
@@ -83,7 +83,7 @@ impl Index {
     /// Adds the group's next document.
     pub fn add(&mut self, group: usize, document: &Document) {
         self.builder.add(&mut self.vocabulary, &self.groups[group].system, document);
-        if self.builder.len() == CAPACITY {
+        if self.builder.len() == MAX_DOCUMENTS {
             self.finish(group);
         }
     }
@@ -101,9 +101,9 @@ impl Index {
     pub fn search(&self, query: &Query, entry: impl Fn(DocId) -> Option<usize>) -> Found {
         let plan = plan::plan(query, &self.vocabulary, self.documents);
         let scorer = Scorer::new(&plan, query.text);
-        let mut best = Best::new(query.limit.saturating_add(1));
+        let mut best = TopHits::new(query.limit.saturating_add(1));
         for (group, Group { segments, .. }) in self.groups.iter().enumerate() {
-            for (segment, before) in segments.iter().zip((0..).step_by(CAPACITY)) {
+            for (segment, before) in segments.iter().zip((0..).step_by(MAX_DOCUMENTS)) {
                 scorer.score(segment, before, |document, score| {
                     best.offer(score, || entry(DocId { group, position: before + document }));
                 });

@@ -8,12 +8,12 @@ use super::words::{self, Shape};
 use super::{Query, prefix};
 
 /// Only this much of a query is read, and of its words only the most telling are looked up.
-const MOST_BYTES: usize = 1_024;
-const MOST_WORDS: usize = 40;
+const MAX_QUERY_BYTES: usize = 1_024;
+const MAX_WORDS: usize = 40;
 /// In longer text a word with no hit is nearly always spelt right, and "correcting" it is noise.
-const MOST_WORDS_TO_CORRECT: usize = 12;
-const MOST_CORRECTIONS_TRIED: usize = 5;
-const MOST_RELATIVES: usize = 3;
+const MAX_WORDS_TO_CORRECT: usize = 12;
+const MAX_CORRECTIONS_TRIED: usize = 5;
+const MAX_RELATIVES: usize = 3;
 const MAX_PREFIX_MATCHES: usize = 256;
 
 /// What each kind of word weighs, beside an ordinary one.
@@ -29,7 +29,7 @@ const CLOSE: f32 = 0.7;
 const RELATED: f32 = 0.5;
 
 /// One way for a document to hold a word of the query.
-pub struct Choice {
+pub struct Alternative {
     pub term: TermId,
     /// What the term scores at full strength.
     pub worth: f32,
@@ -37,19 +37,19 @@ pub struct Choice {
     pub closeness: f32,
 }
 
-/// A word of the query. It scores once in a document, through its best choice.
-pub struct Wanted {
-    pub choices: Vec<Choice>,
-    /// Whether holding it counts towards `Plan::needed`. Filler only reorders hits.
+/// A word of the query. It scores once in a document, through its best alternative.
+pub struct QueryWord {
+    pub alternatives: Vec<Alternative>,
+    /// Whether holding it counts towards `Plan::min_matches`. Filler only reorders hits.
     pub counts: bool,
     /// One character of a longer query. Too many words share it for it to make a hit.
     fragment: bool,
 }
 
 pub struct Plan {
-    pub wanted: Vec<Wanted>,
+    pub words: Vec<QueryWord>,
     /// How many of the words that count a hit must hold.
-    pub needed: u32,
+    pub min_matches: u32,
     /// The actions named, in order.
     pub actions: Vec<Action>,
     /// The terms of the words that could be verbs outside the known actions.
@@ -70,13 +70,13 @@ struct Planner<'a> {
 pub fn plan(query: &Query, vocabulary: &Vocabulary, documents: usize) -> Plan {
     let text = query.text.trim_start();
     let mut words = Vec::with_capacity(16);
-    words::split(prefix(text, MOST_BYTES), |word, shape| {
+    words::split(prefix(text, MAX_QUERY_BYTES), |word, shape| {
         words.push(Token { word: word.to_owned(), shape, role: language::role(word) });
     });
     let length = words.iter().filter(|token| matches!(token.shape, Shape::Spaced | Shape::Pair)).count();
     let plan = Plan {
-        wanted: Vec::new(),
-        needed: 1,
+        words: Vec::new(),
+        min_matches: 1,
         actions: Vec::new(),
         verbs: Vec::new(),
         plural: false,
@@ -84,7 +84,7 @@ pub fn plan(query: &Query, vocabulary: &Vocabulary, documents: usize) -> Plan {
         corrections: Vec::new(),
     };
     let mut planner = Planner { vocabulary, documents: documents as f32, all_words: query.all_words, plan };
-    let mut tries = if length <= MOST_WORDS_TO_CORRECT { MOST_CORRECTIONS_TRIED } else { 0 };
+    let mut tries = if length <= MAX_WORDS_TO_CORRECT { MAX_CORRECTIONS_TRIED } else { 0 };
     let mut stems = Vec::with_capacity(words.len());
     for (at, token) in words.iter().enumerate() {
         let stem = language::stem(&token.word);
@@ -156,11 +156,11 @@ impl Planner<'_> {
         self.add(word, role, weight, Vec::new(), whole);
         if shape == Shape::Single
             && words.len() > 1
-            && let Some(wanted) = self.plan.wanted.last_mut()
+            && let Some(word) = self.plan.words.last_mut()
         {
-            wanted.fragment = true;
+            word.fragment = true;
             // Where every word is needed, one that counts can only rule hits out.
-            wanted.counts &= self.all_words;
+            word.counts &= self.all_words;
         }
     }
 
@@ -173,7 +173,7 @@ impl Planner<'_> {
         let (weight, closeness) = match role {
             Role::Content => {
                 // A verb comes early, and has an object.
-                if self.plan.length > 1 && self.plan.wanted.len() < 2 {
+                if self.plan.length > 1 && self.plan.words.len() < 2 {
                     self.plan.verbs.extend(own.filter(|_| !language::is_plural(word)));
                 }
                 (weight, 1.0)
@@ -191,13 +191,14 @@ impl Planner<'_> {
                 (weight * VERB, 1.0)
             }
         };
-        let choice = |(term, closeness): (TermId, f32), worth: f32| {
-            let rarity = self.rarity(documents.max(self.vocabulary.documents(term)));
-            Choice { term, worth: weight * worth * rarity, closeness }
+        let alternative = |(term, closeness): (TermId, f32), worth: f32| {
+            let idf = self.idf(documents.max(self.vocabulary.documents(term)));
+            Alternative { term, worth: weight * worth * idf, closeness }
         };
-        let own = own.map(|term| choice((term, closeness), 1.0));
-        let choices = own.into_iter().chain(others.into_iter().map(|other| choice(other, other.1))).collect();
-        self.plan.wanted.push(Wanted { choices, counts, fragment: false });
+        let own = own.map(|term| alternative((term, closeness), 1.0));
+        let alternatives =
+            own.into_iter().chain(others.into_iter().map(|other| alternative(other, other.1))).collect();
+        self.plan.words.push(QueryWord { alternatives, counts, fragment: false });
     }
 
     /// Terms that are probably the same word in another form, abbreviated or in a compound, and how probably.
@@ -233,7 +234,7 @@ impl Planner<'_> {
         relatives.sort_by_key(|&(term, closeness)| {
             Reverse((closeness.to_bits(), self.vocabulary.documents(term)))
         });
-        relatives.truncate(MOST_RELATIVES);
+        relatives.truncate(MAX_RELATIVES);
         relatives
     }
 
@@ -242,24 +243,24 @@ impl Planner<'_> {
     }
 
     /// BM25's inverse document frequency.
-    fn rarity(&self, documents: u32) -> f32 {
+    fn idf(&self, documents: u32) -> f32 {
         ((self.documents + 1.0) / (documents as f32 + 0.5)).ln()
     }
 
     fn finish(self) -> Plan {
         let mut plan = self.plan;
-        if !plan.wanted.iter().any(|wanted| wanted.counts) {
-            for wanted in &mut plan.wanted {
-                wanted.counts = !wanted.fragment;
+        if !plan.words.iter().any(|word| word.counts) {
+            for word in &mut plan.words {
+                word.counts = !word.fragment;
             }
         }
         if self.all_words {
-            plan.needed = plan.wanted.iter().filter(|wanted| wanted.counts).count().max(1) as u32;
+            plan.min_matches = plan.words.iter().filter(|word| word.counts).count().max(1) as u32;
         }
-        plan.wanted.retain(|wanted| !wanted.choices.is_empty());
-        if !self.all_words && plan.wanted.len() > MOST_WORDS {
-            plan.wanted.sort_by(|a, b| b.choices[0].worth.total_cmp(&a.choices[0].worth));
-            plan.wanted.truncate(MOST_WORDS);
+        plan.words.retain(|word| !word.alternatives.is_empty());
+        if !self.all_words && plan.words.len() > MAX_WORDS {
+            plan.words.sort_by(|a, b| b.alternatives[0].worth.total_cmp(&a.alternatives[0].worth));
+            plan.words.truncate(MAX_WORDS);
         }
         plan
     }

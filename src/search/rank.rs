@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 
 use super::language::Action;
 use super::plan::Plan;
-use super::segment::{self, CAPACITY, Segment};
+use super::segment::{self, MAX_DOCUMENTS, Segment};
 
 /// Scores are summed as integers, in this many parts of one, so that the sums are exact and take few instructions.
-const PARTS: f32 = 1_024.0;
+const FIXED_POINT: f32 = 1_024.0;
 
 /// What a score gains, as a fraction: when the query covers the whole title,
 const TITLE: f32 = 0.6;
@@ -57,14 +57,16 @@ impl<'a> Scorer<'a> {
 
     /// Calls `each` with the number and score of every hit. `before` documents of the group precede the segment.
     pub fn score(&self, segment: &Segment, before: usize, mut each: impl FnMut(usize, f32)) {
-        let len = segment.profiles.len();
-        let [mut scores, mut shares, mut held, mut best] = [[0_u32; CAPACITY]; 4];
-        for wanted in &self.plan.wanted {
+        let len = segment.documents.len();
+        let [mut scores, mut shares, mut matches, mut best] = [[0_u32; MAX_DOCUMENTS]; 4];
+        for word in &self.plan.words {
             let mut found = false;
-            for choice in &wanted.choices {
-                let (worth, closeness) =
-                    (((choice.worth * PARTS) as u32).max(1), (choice.closeness * 256.0) as u32);
-                for posting in segment.postings(choice.term) {
+            for alternative in &word.alternatives {
+                let (worth, closeness) = (
+                    ((alternative.worth * FIXED_POINT) as u32).max(1),
+                    (alternative.closeness * 256.0) as u32,
+                );
+                for posting in segment.postings(alternative.term) {
                     // The share rides in the low byte, so one comparison picks both.
                     let (score, share) =
                         (worth * u32::from(posting.strength), closeness * u32::from(posting.share));
@@ -74,24 +76,24 @@ impl<'a> Scorer<'a> {
                 }
             }
             if found {
-                for document in 0..len.min(CAPACITY) {
+                for document in 0..len.min(MAX_DOCUMENTS) {
                     let best = std::mem::take(&mut best[document]);
                     scores[document] += best >> 8;
                     shares[document] += best & 0xff;
-                    held[document] += u32::from(wanted.counts & (best > 0));
+                    matches[document] += u32::from(word.counts & (best > 0));
                 }
             }
         }
         let total = if self.context > 0.0 { scores.iter().map(|&score| u64::from(score)).sum() } else { 0 };
         let context = self.context * total as f32 / (before + len + 1) as f32;
-        for (document, profile) in segment.profiles.iter().enumerate().take(CAPACITY) {
-            if profile.name_hash == self.name_hash {
+        for (document, features) in segment.documents.iter().enumerate().take(MAX_DOCUMENTS) {
+            if features.name_hash == self.name_hash {
                 each(document, f32::MAX);
-            } else if held[document] >= self.plan.needed {
-                let named = profile.verb.is_some_and(|verb| self.plan.verbs.contains(&verb));
+            } else if matches[document] >= self.plan.min_matches {
+                let named = features.verb.is_some_and(|verb| self.plan.verbs.contains(&verb));
                 let preference =
-                    if named { self.named_verb } else { self.preferences[usize::from(profile.action.0)] };
-                let plural = if profile.plural { self.plural } else { 0.0 };
+                    if named { self.named_verb } else { self.preferences[usize::from(features.action.0)] };
+                let plural = if features.plural { self.plural } else { 0.0 };
                 let covered = shares[document].min(255) as f32 / 255.0;
                 let title = 1.0 + TITLE * covered * (1.0 + covered) / 2.0;
                 each(document, (scores[document] as f32 + context) * (preference + plural) * title);
@@ -113,17 +115,17 @@ fn preference(named: &[Action], action: Action) -> f32 {
 }
 
 /// The best entries so far, each with its best score. It sorts only now and then, so the cost stays linear.
-pub struct Best {
+pub struct TopHits {
     /// A positive float's bits sort as it does.
     kept: Vec<(Reverse<u32>, usize)>,
-    most: usize,
+    limit: usize,
     /// Once there are enough entries, the last of them.
     last: (Reverse<u32>, usize),
 }
 
-impl Best {
-    pub fn new(most: usize) -> Self {
-        Self { kept: Vec::new(), most, last: (Reverse(0), usize::MAX) }
+impl TopHits {
+    pub fn new(limit: usize) -> Self {
+        Self { kept: Vec::new(), limit, last: (Reverse(0), usize::MAX) }
     }
 
     /// `entry` is asked only for a score that stands a chance.
@@ -135,7 +137,7 @@ impl Best {
             && (score, entry) < self.last
         {
             self.kept.push((score, entry));
-            if self.kept.len() / 2 > self.most {
+            if self.kept.len() / 2 > self.limit {
                 self.prune();
             }
         }
@@ -145,8 +147,8 @@ impl Best {
         self.kept.sort_unstable_by_key(|&(score, entry)| (entry, score));
         self.kept.dedup_by_key(|(_, entry)| *entry);
         self.kept.sort_unstable();
-        self.kept.truncate(self.most);
-        if self.kept.len() == self.most {
+        self.kept.truncate(self.limit);
+        if self.kept.len() == self.limit {
             self.last = self.kept.last().copied().unwrap_or(self.last);
         }
     }

@@ -8,7 +8,7 @@ use super::language::Action;
 use super::vocabulary::{FormId, TermId, Vocabulary};
 
 /// With this many documents at most, one byte numbers them and their scores stay in the nearest cache.
-pub const CAPACITY: usize = 256;
+pub const MAX_DOCUMENTS: usize = 256;
 
 /// One term in one document.
 #[derive(Clone, Copy, Default)]
@@ -22,7 +22,7 @@ pub struct Posting {
 
 /// What ranking knows of a document besides its terms.
 #[derive(Clone, Copy)]
-pub struct Profile {
+pub struct Features {
     pub name_hash: u64,
     /// The first word of the description, where that may be a verb that is not a known action.
     pub verb: Option<TermId>,
@@ -53,7 +53,7 @@ impl Span {
 }
 
 pub struct Segment {
-    pub profiles: Box<[Profile]>,
+    pub documents: Box<[Features]>,
     pub spans: HashMap<TermId, Span, QuickHasher>,
     pub postings: Box<[Posting]>,
     /// The words that this segment keeps in the vocabulary.

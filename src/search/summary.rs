@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use crate::text;
 
-const MOST_CHARACTERS: usize = 120;
+const MAX_CHARACTERS: usize = 120;
 /// A first sentence with fewer bytes says too little to stand alone.
-const TERSE: usize = 24;
+const MIN_SENTENCE_BYTES: usize = 24;
 /// How far to look for prose, and for the end of a sentence.
-const MOST_SKIPPED: usize = 8_192;
-const LONGEST_SENTENCE: usize = 512;
+const MAX_SKIPPED_BYTES: usize = 8_192;
+const MAX_SENTENCE_BYTES: usize = 512;
 
 /// The bytes that a sentence's last character can start with.
 const MAY_END: [bool; 256] = {
@@ -26,7 +26,7 @@ const MAY_END: [bool; 256] = {
 pub fn summary(name: &str, description: &str) -> String {
     let first = opening(description);
     let mut line = plain(&description[first.clone()]);
-    if line.len() < TERSE && line.ends_with(['.', '!', '?', '。']) {
+    if line.len() < MIN_SENTENCE_BYTES && line.ends_with(['.', '!', '?', '。']) {
         let rest = &description[first.end..];
         if !rest.trim_start_matches([' ', '\r']).starts_with('\n') {
             line = plain(&description[first.start..first.end + sentence_len(rest)]);
@@ -35,13 +35,13 @@ pub fn summary(name: &str, description: &str) -> String {
     if line.is_empty() {
         line = spell_out(name);
     }
-    text::shorten(line.trim_end_matches([':', '：']), MOST_CHARACTERS).into_owned()
+    text::shorten(line.trim_end_matches([':', '：']), MAX_CHARACTERS).into_owned()
 }
 
 /// The first sentence of prose. Headings count only where there is nothing else.
 pub fn opening(description: &str) -> Range<usize> {
     let (mut at, mut in_code, mut heading) = (0, false, None);
-    for line in description[..description.floor_char_boundary(MOST_SKIPPED)].split_inclusive('\n') {
+    for line in description[..description.floor_char_boundary(MAX_SKIPPED_BYTES)].split_inclusive('\n') {
         let (content, end) = (line.trim(), at + line.len());
         let words = content.trim_start_matches(['#', '>', '-', '+', '•', ' ']);
         let start = at + line.trim_end().len() - words.len();
@@ -68,11 +68,11 @@ fn is_decoration(line: &str) -> bool {
 
 /// A line such as `**Purpose:**`.
 fn is_label(line: &str) -> bool {
-    line.len() < TERSE && line.trim_end_matches('*').ends_with([':', '：'])
+    line.len() < MIN_SENTENCE_BYTES && line.trim_end_matches('*').ends_with([':', '：'])
 }
 
 fn sentence_len(text: &str) -> usize {
-    let text = &text[..text.floor_char_boundary(LONGEST_SENTENCE)];
+    let text = &text[..text.floor_char_boundary(MAX_SENTENCE_BYTES)];
     let mut marks = text.bytes().enumerate().filter(|&(_, byte)| MAY_END[usize::from(byte)]);
     let ends = marks.find_map(|(at, byte)| match byte {
         // A line that goes on in lower case was only wrapped.
@@ -93,7 +93,7 @@ fn sentence_len(text: &str) -> usize {
 
 /// Without emphasis, code marks, link targets, paired tags, control characters and runs of spaces.
 fn plain(markdown: &str) -> String {
-    let mut rest = &markdown[..markdown.floor_char_boundary(2 * LONGEST_SENTENCE)];
+    let mut rest = &markdown[..markdown.floor_char_boundary(2 * MAX_SENTENCE_BYTES)];
     let mut line = String::with_capacity(rest.len());
     while let Some(letter) = rest.chars().next() {
         let mut len = letter.len_utf8();
@@ -124,7 +124,7 @@ fn plain(markdown: &str) -> String {
 fn spell_out(name: &str) -> String {
     let mut line = String::new();
     let mut before = ' ';
-    for letter in name.chars().take(2 * MOST_CHARACTERS) {
+    for letter in name.chars().take(2 * MAX_CHARACTERS) {
         let letter = if matches!(letter, '_' | '-' | '.') { ' ' } else { letter };
         if before.is_lowercase() && letter.is_uppercase() {
             line.push(' ');

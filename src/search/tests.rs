@@ -250,7 +250,7 @@ fn a_flood_of_new_words_is_bounded_and_spares_other_groups() {
     let flood: Vec<_> = (0..150).map(|tool| format!("flood | {}", numbers(tool))).collect();
     let mut index = Index::default();
     load(&mut index, 0, "a", &flood);
-    assert!(index.vocabulary.len() < builder::MOST_NEW_WORDS + 10_000);
+    assert!(index.vocabulary.len() < builder::MAX_NEW_WORDS + 10_000);
     load(&mut index, 1, "b", &[format!("other | {} needle", "word ".repeat(100))]);
     let find = |text| index.search(&Query { text, all_words: false, limit: 5 }, number).hits;
     assert_eq!((find("298000"), find("needle")), (vec![149], vec![1_000]));
@@ -335,7 +335,7 @@ fn a_limit_shared_entries_and_omissions_only_trim_the_full_ranking() {
     let mut random = Random(2);
     let mut index = Index::default();
     for group in 0..3 {
-        load(&mut index, group, "system", &random_tools(&mut random, 3 * CAPACITY));
+        load(&mut index, group, "system", &random_tools(&mut random, 3 * MAX_DOCUMENTS));
     }
     for _ in 0..200 {
         let text = &random.text(PIECES, 6);

@@ -9,12 +9,12 @@ use super::hash::QuickHasher;
 use super::language::{self, Role};
 use crate::text;
 
-/// The bits of an `outline` that stand for letters.
+/// The bits of a `signature` that stand for letters.
 const LETTERS: u32 = (1 << 26) - 1;
 /// Longer words are neither corrected nor offered as corrections.
 const MAX_TYPO_LEN: usize = 32;
 /// Real text leaves far fewer words to compare letter by letter; a catalog of anagrams could leave them all.
-const MOST_CANDIDATES: usize = 1_000;
+const MAX_CANDIDATES: usize = 1_000;
 
 /// Numbers a word as it is written.
 pub type FormId = u32;
@@ -33,8 +33,8 @@ pub struct Vocabulary {
     forms: HashMap<Arc<str>, Form, QuickHasher>,
     /// By form: the word, and how many segments hold it.
     spellings: Slots<(Arc<str>, u32)>,
-    /// By form: its `outline`, apart from the rest so that looking for a typo reads little memory.
-    outlines: Vec<u32>,
+    /// By form: its `signature`, apart from the rest so that looking for a typo reads little memory.
+    signatures: Vec<u32>,
     stems: BTreeMap<Arc<str>, TermId>,
     terms: Slots<Term>,
 }
@@ -80,8 +80,8 @@ impl Vocabulary {
         self.terms.items[term as usize].forms += 1;
         let id = self.spellings.take();
         self.spellings.items[id as usize] = (spelling.clone(), 0);
-        self.outlines.resize(self.spellings.items.len(), 0);
-        self.outlines[id as usize] = outline(word);
+        self.signatures.resize(self.spellings.items.len(), 0);
+        self.signatures[id as usize] = signature(word);
         let form = Form { id, term, role: language::role(word) };
         self.forms.insert(spelling, form);
         form
@@ -104,7 +104,7 @@ impl Vocabulary {
                 self.terms.free.push(form.term);
             }
             *word = Arc::default();
-            self.outlines[id as usize] = 0;
+            self.signatures[id as usize] = 0;
             self.spellings.free.push(id);
         }
     }
@@ -134,23 +134,25 @@ impl Vocabulary {
 
     /// The known word that `typed` is most likely a misspelling of: the nearest, then the most used.
     pub fn correct(&self, typed: &str) -> Option<&str> {
-        let (len, wanted) = (typed.len(), outline(typed));
+        let (len, wanted) = (typed.len(), signature(typed));
         if wanted == 0 {
             return None;
         }
-        let most = if len >= 8 { 2 } else { 1 };
+        let max_edits = if len >= 8 { 2 } else { 1 };
         // One edit brings in at most one letter, takes out at most one, and changes the length by at most one.
-        let few = |letters: u32| (letters & LETTERS).count_ones() <= most;
-        let near = |outline: u32| {
-            (outline >> 26).abs_diff(len as u32) <= most && few(outline & !wanted) && few(wanted & !outline)
+        let few = |letters: u32| (letters & LETTERS).count_ones() <= max_edits;
+        let near = |signature: u32| {
+            (signature >> 26).abs_diff(len as u32) <= max_edits
+                && few(signature & !wanted)
+                && few(wanted & !signature)
         };
         let candidates =
-            self.outlines.iter().zip(&self.spellings.items).filter(|&(&outline, _)| near(outline));
-        let ranked = candidates.take(MOST_CANDIDATES).filter_map(|(_, (word, _))| {
+            self.signatures.iter().zip(&self.spellings.items).filter(|&(&signature, _)| near(signature));
+        let ranked = candidates.take(MAX_CANDIDATES).filter_map(|(_, (word, _))| {
             // The first letter is seldom the wrong one: only in a longer word, and as its one slip.
             let first = usize::from(word.bytes().next() != typed.bytes().next());
-            let most = if first == 0 { most as usize } else { (len >= 6).then_some(1)? };
-            let edits = text::edit_distance(typed.as_bytes(), word.as_bytes(), most)?;
+            let max_edits = if first == 0 { max_edits as usize } else { (len >= 6).then_some(1)? };
+            let edits = text::edit_distance(typed.as_bytes(), word.as_bytes(), max_edits)?;
             let documents = self.documents(self.forms.get(word)?.term);
             (documents > 0).then_some((edits + first, Reverse(documents), &**word))
         });
@@ -164,9 +166,9 @@ impl Vocabulary {
 }
 
 /// The word's length above one bit for each of its letters. Zero unless it is short and all ASCII letters.
-fn outline(word: &str) -> u32 {
+fn signature(word: &str) -> u32 {
     if word.len() > MAX_TYPO_LEN || !word.bytes().all(|letter| letter.is_ascii_lowercase()) {
         return 0;
     }
-    word.bytes().fold((word.len() as u32) << 26, |outline, letter| outline | 1 << (letter - b'a'))
+    word.bytes().fold((word.len() as u32) << 26, |signature, letter| signature | 1 << (letter - b'a'))
 }
