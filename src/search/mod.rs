@@ -12,14 +12,16 @@ mod segment;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod top_hits;
 mod vocabulary;
 mod words;
 
 use builder::Builder;
 use language::Action;
-use rank::{Scorer, TopHits};
+use rank::Scorer;
 use segment::{MAX_DOCUMENTS, Segment};
 pub use summary::summary;
+use top_hits::TopHits;
 use vocabulary::Vocabulary;
 
 pub struct Document<'a> {
@@ -31,7 +33,7 @@ pub struct Document<'a> {
     pub keywords: &'a [&'a str],
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DocId {
     pub group: usize,
     pub position: usize,
@@ -44,9 +46,16 @@ pub struct Query<'a> {
     pub limit: usize,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Hit {
+    pub entry: usize,
+    /// The entry's best document. Of equals, the one in the lowest group.
+    pub doc: DocId,
+}
+
 pub struct Found {
-    /// Entry numbers, best first.
-    pub hits: Vec<usize>,
+    /// Best first.
+    pub hits: Vec<Hit>,
     /// Whether there are hits beyond the limit.
     pub more: bool,
     /// Each word as typed, and the word that was searched in its place.
@@ -105,11 +114,11 @@ impl Index {
         for (group, Group { segments, .. }) in self.groups.iter().enumerate() {
             for (segment, before) in segments.iter().zip((0..).step_by(MAX_DOCUMENTS)) {
                 scorer.score(segment, before, |document, score| {
-                    best.offer(score, || entry(DocId { group, position: before + document }));
+                    best.offer(score, DocId { group, position: before + document }, &entry);
                 });
             }
         }
-        let mut hits = best.into_entries();
+        let mut hits = best.into_hits();
         let more = hits.len() > query.limit;
         hits.truncate(query.limit);
         Found { hits, more, corrections: plan.corrections }

@@ -1,6 +1,4 @@
-//! Scores a segment's documents against a plan, and keeps the best entries.
-
-use std::cmp::Reverse;
+//! Scores a segment's documents against a plan.
 
 use super::language::Action;
 use super::plan::Plan;
@@ -111,50 +109,5 @@ fn preference(named: &[Action], action: Action) -> f32 {
         _ if named.contains(&action) => NAMED,
         (Some(first), _) if first.reads() && action.reads() => READS,
         _ => 0.0,
-    }
-}
-
-/// The best entries so far, each with its best score. It sorts only now and then, so the cost stays linear.
-pub struct TopHits {
-    /// A positive float's bits sort as it does.
-    kept: Vec<(Reverse<u32>, usize)>,
-    limit: usize,
-    /// Once there are enough entries, the last of them.
-    last: (Reverse<u32>, usize),
-}
-
-impl TopHits {
-    pub fn new(limit: usize) -> Self {
-        Self { kept: Vec::new(), limit, last: (Reverse(0), usize::MAX) }
-    }
-
-    /// `entry` is asked only for a score that stands a chance.
-    #[inline]
-    pub fn offer(&mut self, score: f32, entry: impl FnOnce() -> Option<usize>) {
-        let score = Reverse(score.to_bits());
-        if score <= self.last.0
-            && let Some(entry) = entry()
-            && (score, entry) < self.last
-        {
-            self.kept.push((score, entry));
-            if self.kept.len() / 2 > self.limit {
-                self.prune();
-            }
-        }
-    }
-
-    fn prune(&mut self) {
-        self.kept.sort_unstable_by_key(|&(score, entry)| (entry, score));
-        self.kept.dedup_by_key(|(_, entry)| *entry);
-        self.kept.sort_unstable();
-        self.kept.truncate(self.limit);
-        if self.kept.len() == self.limit {
-            self.last = self.kept.last().copied().unwrap_or(self.last);
-        }
-    }
-
-    pub fn into_entries(mut self) -> Vec<usize> {
-        self.prune();
-        self.kept.into_iter().map(|(_, entry)| entry).collect()
     }
 }

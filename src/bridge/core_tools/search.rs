@@ -7,7 +7,7 @@ use crate::bridge::waiting::Reason;
 use crate::catalog::{Entry, Lookup, Place, policy};
 use crate::protocol::json::{self, Object};
 use crate::protocol::schema::Parameters;
-use crate::search::{self, Found, Query};
+use crate::search::{self, DocId, Found, Hit, Query};
 use crate::{secrets, text};
 
 const DEFAULT_LIMIT: usize = 5;
@@ -40,7 +40,7 @@ impl Bridge {
             None => Found { hits: Vec::new(), more: false, corrections: Vec::new() },
         };
         let hits: Vec<&Entry> =
-            found.hits.iter().skip(offset).map(|&hit| &self.catalog.entries()[hit]).collect();
+            found.hits.iter().skip(offset).map(|hit| &self.catalog.entries()[hit.entry]).collect();
         let mut notes: Vec<String> = found
             .corrections
             .iter()
@@ -93,10 +93,12 @@ impl Bridge {
         let mut found = self.catalog.search(query, system);
         if query.text.contains("__")
             && let Lookup::Found(target) = self.catalog.lookup(query.text)
-            && system.is_none_or(|system| target.copies.iter().any(|place| place.source == system))
+            && let Some(place) =
+                target.copies.iter().find(|place| system.is_none_or(|system| place.source == system))
         {
-            found.hits.retain(|&hit| hit != target.entry);
-            found.hits.insert(0, target.entry);
+            let doc = DocId { group: place.source, position: place.position };
+            found.hits.retain(|hit| hit.entry != target.entry);
+            found.hits.insert(0, Hit { entry: target.entry, doc });
             found.more |= found.hits.len() > query.limit;
             found.hits.truncate(query.limit);
             found.corrections.clear();
@@ -105,8 +107,10 @@ impl Bridge {
     }
 
     fn browse(&self, source: usize, limit: usize) -> Found {
-        let mut entries = (0..self.catalog.sources[source].tools.len())
-            .filter_map(|position| self.catalog.entry_at(Place { source, position }));
+        let mut entries = (0..self.catalog.sources[source].tools.len()).filter_map(|position| {
+            let entry = self.catalog.entry_at(Place { source, position })?;
+            Some(Hit { entry, doc: DocId { group: source, position } })
+        });
         Found {
             hits: entries.by_ref().take(limit).collect(),
             more: entries.next().is_some(),
