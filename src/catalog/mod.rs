@@ -186,7 +186,7 @@ impl Catalog {
         for tool in source.tools.iter() {
             // It keeps its place, but none of its words: they would show in spelling corrections.
             if tool.access == Access::Unreachable {
-                self.index.add(number, &Document { name: "", description: "", params: "", keywords: &[] });
+                self.index.add(number, &Document::default());
                 continue;
             }
             let overrides = policy::overrides(&self.policy, source, &tool.name);

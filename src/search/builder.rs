@@ -6,27 +6,19 @@ use super::language::{self, Action, Role, Token};
 use super::segment::{self, Features, Posting, Segment, Span};
 use super::vocabulary::{FormId, TermId, Vocabulary};
 use super::words::{self, Shape};
-use super::{Document, prefix, summary};
+use super::{Document, MAX_NAME_BYTES, prefix, summary};
 
 /// How much of each text is indexed. These also keep a segment's postings within what a `Span` can address.
 const MAX_DESCRIPTION_BYTES: usize = 16_384;
-const MAX_NAME_BYTES: usize = 256;
 const MAX_LISTED_BYTES: usize = 8_192;
-/// A new word costs over 100 bytes. A group that brings this many is not writing prose, and from then on only
-/// as much of a description is indexed as of a name.
-pub const MAX_NEW_WORDS: usize = 200_000;
 
-/// BM25's k1: the weighted count at which a term has half of its full strength.
-const SATURATION: f32 = 2.0;
-/// How much of a whole title it is worth to match a Chinese first clause, and a word of the system's name.
+/// How much of a whole title it is worth to match a Chinese first clause.
 const CLAUSE_SHARE: f32 = 0.6;
-const SYSTEM_SHARE: f32 = 0.4;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Field {
     Name,
     Keyword,
-    System,
     Param,
     /// The description's first sentence.
     Opening,
@@ -39,12 +31,11 @@ const FIELDS: usize = Field::Body as usize + 1;
 /// What one occurrence is worth in each field, in the order of `Field`, given the fields' lengths in words.
 ///
 /// The usual lengths are fixed, not averaged over the catalog, so that no group's weights depend on another's.
-fn field_weights([name, _, _, params, opening, body]: [f32; FIELDS]) -> [f32; FIELDS] {
+fn field_weights([name, _, params, opening, body]: [f32; FIELDS]) -> [f32; FIELDS] {
     let diluted = |len: f32, usual: f32, effect: f32| 1.0 - effect + effect * len / usual;
     [
         3.8 / diluted(name, 3.0, 0.35),
         3.8,
-        2.0,
         // The floors keep a word among a few parameters between one in the name and one in the description.
         2.1 / diluted(params.max(4.0), 4.0, 0.8),
         1.8 / diluted(opening.max(4.0), 8.0, 0.2),
@@ -65,8 +56,6 @@ struct Term {
 
 #[derive(Default)]
 pub struct Builder {
-    /// How many words the vocabulary had when the group began.
-    words_before: usize,
     documents: Vec<Features>,
     forms: Vec<FormId>,
     terms: Vec<Term>,
@@ -86,12 +75,8 @@ impl Builder {
         self.documents.len()
     }
 
-    pub fn begin_group(&mut self, vocabulary: &Vocabulary) {
-        self.words_before = vocabulary.len();
-    }
-
-    pub fn add(&mut self, vocabulary: &mut Vocabulary, system: &[String], document: &Document) {
-        let flooded = vocabulary.len() > self.words_before + MAX_NEW_WORDS;
+    /// `flooded` says that the group has brought too many new words.
+    pub fn add(&mut self, vocabulary: &mut Vocabulary, document: &Document, flooded: bool) {
         let description =
             prefix(document.description, if flooded { MAX_NAME_BYTES } else { MAX_DESCRIPTION_BYTES });
         let opening = summary::opening(description);
@@ -100,27 +85,24 @@ impl Builder {
         let clause = if sentence.is_ascii() { None } else { sentence.find(['，', '；', '：']) };
         let (clause, rest) = description[opening.start..].split_at(clause.unwrap_or(sentence.len()));
 
-        let mut features = self.add_name(vocabulary, system, document.name);
+        let mut features = self.add_name(vocabulary, document.name);
         self.add_opening(vocabulary, clause, &mut features);
         self.add_text(vocabulary, Field::Body, &description[..opening.start]);
         self.add_text(vocabulary, Field::Body, rest);
         self.add_list(vocabulary, Field::Param, &[document.params]);
         self.add_list(vocabulary, Field::Keyword, document.keywords);
-        // A document with no words only holds a position, and must not make its system a known word.
-        for word in if self.seen.is_empty() { &[] } else { system } {
-            let (slot, _) = self.count(vocabulary, Field::System, word, Shape::Spaced);
-            self.terms[slot].share += SYSTEM_SHARE;
-        }
+        features.has_words = !self.seen.is_empty();
         self.emit_postings();
         self.documents.push(features);
     }
 
-    fn add_name(&mut self, vocabulary: &mut Vocabulary, system: &[String], name: &str) -> Features {
+    fn add_name(&mut self, vocabulary: &mut Vocabulary, name: &str) -> Features {
         let mut features = Features {
             name_hash: segment::name_hash(name),
             verb: None,
             action: Action::UNKNOWN,
-            plural: false,
+            plural: None,
+            has_words: false,
         };
         self.title.clear();
         words::split(prefix(name, MAX_NAME_BYTES), |word, shape| {
@@ -130,10 +112,11 @@ impl Builder {
             }
             let (slot, role) = self.count(vocabulary, Field::Name, word, shape);
             features.action = features.action.then(role, shape);
-            // Nobody should have to repeat `slack` to match all of `slack_post_message`.
-            if !role.is_filler() && !system.iter().any(|own| own == word) {
+            if !role.is_filler() {
                 self.title.push(slot);
-                features.plural = features.plural || language::is_plural(word);
+                if language::is_plural(word) {
+                    features.plural = Some(self.terms[slot].id);
+                }
             }
         });
         let share = self.share_title(1.0);
@@ -265,20 +248,19 @@ impl Builder {
             let term = &mut self.terms[slot as usize];
             let frequency: f32 =
                 term.counts.iter().zip(weights).map(|(&count, weight)| f32::from(count) * weight).sum();
-            let strength = (1.0 + 254.0 * frequency / (frequency + SATURATION)) as u8;
+            let strength = segment::strength(frequency);
             self.postings.push((slot, Posting { document, strength, share: (255.0 * term.share) as u8 }));
             *term = Term { id: term.id, documents: term.documents + 1, ..Term::default() };
         }
     }
 
     /// The documents added since the last call, with their postings sorted by term.
-    pub fn build(&mut self, vocabulary: &mut Vocabulary) -> Segment {
+    pub fn build(&mut self) -> Segment {
         let mut spans = HashMap::with_capacity_and_hasher(self.terms.len(), Default::default());
         let mut next = Vec::with_capacity(self.terms.len());
         let mut start = 0;
         for Term { id, documents, .. } in self.terms.drain(..) {
             self.slot_of_term[id as usize] = 0;
-            *vocabulary.documents_mut(id) += documents;
             if documents > 0 {
                 spans.insert(id, Span::new(start, documents as usize));
             }
@@ -300,15 +282,6 @@ impl Builder {
             forms: self.forms.drain(..).collect(),
         }
     }
-}
-
-/// The words of a system's name.
-pub fn system_words(system: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    words::split(prefix(system, MAX_NAME_BYTES), |word, shape| {
-        words.extend((shape != Shape::Joined).then(|| word.to_owned()))
-    });
-    words
 }
 
 fn entry(slots: &mut Vec<u32>, id: u32) -> &mut u32 {

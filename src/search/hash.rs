@@ -40,6 +40,10 @@ impl Hasher for QuickHasher {
         self.write_u64(number.into());
     }
 
+    fn write_usize(&mut self, number: usize) {
+        self.write_u64(number as u64);
+    }
+
     fn write_u64(&mut self, number: u64) {
         let product = u128::from(number ^ self.state) * u128::from(self.key);
         self.state = product as u64 ^ (product >> 64) as u64;

@@ -1,9 +1,10 @@
 //! Tokens, index and ranking. Knows nothing of MCP.
 //!
-//! Each group has its own segments, so refreshing one touches no other. All share one vocabulary, so a word's
-//! rarity is counted over the whole catalog.
+//! Segments never change, so groups can share them and refreshing one group touches no other. All use one
+//! vocabulary, so a word's rarity is counted over the whole catalog.
 
 mod builder;
+mod group;
 mod hash;
 mod language;
 mod plan;
@@ -16,14 +17,26 @@ mod top_hits;
 mod vocabulary;
 mod words;
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use builder::Builder;
+use group::Group;
+use hash::QuickHasher;
 use language::Action;
 use rank::Scorer;
-use segment::{MAX_DOCUMENTS, Segment};
+use segment::MAX_DOCUMENTS;
 pub use summary::summary;
 use top_hits::TopHits;
 use vocabulary::Vocabulary;
 
+/// How much of a tool's or system's name is indexed.
+const MAX_NAME_BYTES: usize = 256;
+/// A new word costs over 100 bytes. A group that brings this many is not writing prose, and from then on only
+/// as much of a description is indexed as of a name.
+const MAX_NEW_WORDS: usize = 200_000;
+
+#[derive(Default)]
 pub struct Document<'a> {
     /// The bare tool name.
     pub name: &'a str,
@@ -62,63 +75,76 @@ pub struct Found {
     pub corrections: Vec<(String, String)>,
 }
 
+/// Its methods may be called in any order. A search sees the documents that were added before the last `finish`,
+/// and perhaps some of those since.
 #[derive(Default)]
 pub struct Index {
     groups: Vec<Group>,
     vocabulary: Vocabulary,
     builder: Builder,
-    documents: usize,
-}
-
-#[derive(Default)]
-struct Group {
-    system: Vec<String>,
-    /// All but the last are full.
-    segments: Vec<Segment>,
+    /// The group whose documents are in the builder.
+    building: usize,
 }
 
 impl Index {
-    /// Empties a group and names its system. Its documents are then added in a row, and `finish` is called.
+    /// Empties a group and names its system. Its documents are then added, and `finish` is called.
     pub fn reset(&mut self, group: usize, system: &str) {
+        self.finish(group);
         self.groups.resize_with(self.groups.len().max(group + 1), Group::default);
-        let emptied = Group { system: builder::system_words(system), segments: Vec::new() };
-        for segment in std::mem::replace(&mut self.groups[group], emptied).segments {
-            self.documents -= segment.documents.len();
-            segment.release(&mut self.vocabulary);
-        }
-        self.builder.begin_group(&self.vocabulary);
+        std::mem::take(&mut self.groups[group]).release(&mut self.vocabulary);
+        self.groups[group] = Group::new(system, &mut self.vocabulary);
     }
 
-    /// Adds the group's next document.
+    /// Adds the next document of a group that has been `reset`.
     pub fn add(&mut self, group: usize, document: &Document) {
-        self.builder.add(&mut self.vocabulary, &self.groups[group].system, document);
-        if self.builder.len() == MAX_DOCUMENTS {
-            self.finish(group);
+        if self.building != group || self.builder.len() == MAX_DOCUMENTS {
+            self.finish(self.building);
+            self.building = group;
+        }
+        let (known, new_words) = (self.vocabulary.len(), &mut self.groups[group].new_words);
+        self.builder.add(&mut self.vocabulary, document, *new_words > MAX_NEW_WORDS);
+        *new_words += self.vocabulary.len() - known;
+    }
+
+    /// Makes the group's added documents searchable.
+    pub fn finish(&mut self, group: usize) {
+        if self.building == group && self.builder.len() > 0 {
+            self.groups[group].push(Arc::new(self.builder.build()), &mut self.vocabulary);
         }
     }
 
-    /// Makes the added documents searchable.
-    pub fn finish(&mut self, group: usize) {
-        if self.builder.len() > 0 {
-            self.documents += self.builder.len();
-            self.groups[group].segments.push(self.builder.build(&mut self.vocabulary));
+    /// Resets a group and gives it the documents that `like_group` has now, without indexing or storing them again.
+    #[allow(dead_code)]
+    pub fn share(&mut self, group: usize, system: &str, like_group: usize) {
+        self.finish(like_group);
+        let segments = self.groups[like_group].segments.clone();
+        self.reset(group, system);
+        for segment in segments {
+            self.groups[group].push(segment, &mut self.vocabulary);
         }
     }
 
     /// `entry` maps a document to the caller's number for it, or leaves it out. An entry has the best score of
     /// its documents, and ties go to the lower number.
     pub fn search(&self, query: &Query, entry: impl Fn(DocId) -> Option<usize>) -> Found {
-        let plan = plan::plan(query, &self.vocabulary, self.documents);
+        let plan = plan::plan(query, &self.vocabulary);
         let scorer = Scorer::new(&plan, query.text);
-        let mut best = TopHits::new(query.limit.saturating_add(1));
-        for (group, Group { segments, .. }) in self.groups.iter().enumerate() {
-            for (segment, before) in segments.iter().zip((0..).step_by(MAX_DOCUMENTS)) {
-                scorer.score(segment, before, |document, score| {
-                    best.offer(score, DocId { group, position: before + document }, &entry);
+        let mut top = TopHits::new(query.limit.saturating_add(1));
+        // A shared segment is scored once for all the groups whose names make no difference.
+        let mut scored = HashMap::with_hasher(QuickHasher::default());
+        for (group, Group { system, segments, .. }) in self.groups.iter().enumerate() {
+            let mut start = 0;
+            for segment in segments {
+                let key = (Arc::as_ptr(segment), scorer.relevant_terms(system, segment));
+                let scores =
+                    scored.entry(key).or_insert_with_key(|(_, system)| scorer.score(segment, system, start));
+                scores.retain(|&(at, score)| {
+                    top.offer(score, DocId { group, position: start + usize::from(at) }, &entry)
                 });
+                start += segment.documents.len();
             }
         }
-        let mut hits = best.into_hits();
+        let mut hits = top.into_hits();
         let more = hits.len() > query.limit;
         hits.truncate(query.limit);
         Found { hits, more, corrections: plan.corrections }

@@ -62,12 +62,11 @@ pub struct Plan {
 
 struct Planner<'a> {
     vocabulary: &'a Vocabulary,
-    documents: f32,
     all_words: bool,
     plan: Plan,
 }
 
-pub fn plan(query: &Query, vocabulary: &Vocabulary, documents: usize) -> Plan {
+pub fn plan(query: &Query, vocabulary: &Vocabulary) -> Plan {
     let text = query.text.trim_start();
     let mut words = Vec::with_capacity(16);
     words::split(prefix(text, MAX_QUERY_BYTES), |word, shape| {
@@ -83,7 +82,7 @@ pub fn plan(query: &Query, vocabulary: &Vocabulary, documents: usize) -> Plan {
         length,
         corrections: Vec::new(),
     };
-    let mut planner = Planner { vocabulary, documents: documents as f32, all_words: query.all_words, plan };
+    let mut planner = Planner { vocabulary, all_words: query.all_words, plan };
     let mut tries = if length <= MAX_WORDS_TO_CORRECT { MAX_CORRECTIONS_TRIED } else { 0 };
     let mut stems = Vec::with_capacity(words.len());
     for (at, token) in words.iter().enumerate() {
@@ -244,7 +243,7 @@ impl Planner<'_> {
 
     /// BM25's inverse document frequency.
     fn idf(&self, documents: u32) -> f32 {
-        ((self.documents + 1.0) / (documents as f32 + 0.5)).ln()
+        ((self.vocabulary.total_documents as f32 + 1.0) / (documents as f32 + 0.5)).ln()
     }
 
     fn finish(self) -> Plan {

@@ -1,8 +1,11 @@
 //! Scores a segment's documents against a plan.
 
+use std::borrow::Cow;
+
 use super::language::Action;
 use super::plan::Plan;
 use super::segment::{self, MAX_DOCUMENTS, Segment};
+use super::vocabulary::TermId;
 
 /// Scores are summed as integers, in this many parts of one, so that the sums are exact and take few instructions.
 const FIXED_POINT: f32 = 1_024.0;
@@ -53,9 +56,17 @@ impl<'a> Scorer<'a> {
         }
     }
 
-    /// Calls `each` with the number and score of every hit. `before` documents of the group precede the segment.
-    pub fn score(&self, segment: &Segment, before: usize, mut each: impl FnMut(usize, f32)) {
-        let len = segment.documents.len();
+    /// Those terms of a system's name that can change a score: the ones in the query or in a title.
+    pub fn relevant_terms(&self, system: &[TermId], segment: &Segment) -> Vec<TermId> {
+        let asked =
+            |term| self.plan.words.iter().flat_map(|word| &word.alternatives).any(|other| other.term == term);
+        let in_title = |term| segment.postings(term).iter().any(|posting| posting.share > 0);
+        system.iter().copied().filter(|&term| asked(term) || in_title(term)).collect()
+    }
+
+    /// The number and score of every hit. `before` documents of the group precede the segment.
+    pub fn score(&self, segment: &Segment, system: &[TermId], before: usize) -> Vec<(u8, f32)> {
+        let (len, titles) = (segment.documents.len(), title_sizes(segment, system));
         let [mut scores, mut shares, mut matches, mut best] = [[0_u32; MAX_DOCUMENTS]; 4];
         for word in &self.plan.words {
             let mut found = false;
@@ -64,7 +75,12 @@ impl<'a> Scorer<'a> {
                     ((alternative.worth * FIXED_POINT) as u32).max(1),
                     (alternative.closeness * 256.0) as u32,
                 );
-                for posting in segment.postings(alternative.term) {
+                let postings: Cow<[_]> = if system.contains(&alternative.term) {
+                    segment.system_postings(alternative.term, &titles).into()
+                } else {
+                    segment.postings(alternative.term).into()
+                };
+                for posting in postings.iter() {
                     // The share rides in the low byte, so one comparison picks both.
                     let (score, share) =
                         (worth * u32::from(posting.strength), closeness * u32::from(posting.share));
@@ -84,20 +100,39 @@ impl<'a> Scorer<'a> {
         }
         let total = if self.context > 0.0 { scores.iter().map(|&score| u64::from(score)).sum() } else { 0 };
         let context = self.context * total as f32 / (before + len + 1) as f32;
+        let mut hits = Vec::new();
         for (document, features) in segment.documents.iter().enumerate().take(MAX_DOCUMENTS) {
             if features.name_hash == self.name_hash {
-                each(document, f32::MAX);
+                hits.push((document as u8, f32::MAX));
             } else if matches[document] >= self.plan.min_matches {
                 let named = features.verb.is_some_and(|verb| self.plan.verbs.contains(&verb));
                 let preference =
                     if named { self.named_verb } else { self.preferences[usize::from(features.action.0)] };
-                let plural = if features.plural { self.plural } else { 0.0 };
-                let covered = shares[document].min(255) as f32 / 255.0;
+                let has_plural = features.plural.is_some_and(|term| !system.contains(&term));
+                let plural = if has_plural { self.plural } else { 0.0 };
+                let covered = (shares[document] as f32 / f32::from(titles[document])).min(1.0);
                 let title = 1.0 + TITLE * covered * (1.0 + covered) / 2.0;
-                each(document, (scores[document] as f32 + context) * (preference + plural) * title);
+                let score = (scores[document] as f32 + context) * (preference + plural) * title;
+                hits.push((document as u8, score));
             }
         }
+        hits
     }
+}
+
+/// By document: the shares that cover its title. Nobody should have to repeat `slack` to match all of
+/// `slack_post_message`, so the system's words are left out, unless they are the whole title.
+fn title_sizes(segment: &Segment, system: &[TermId]) -> [u8; MAX_DOCUMENTS] {
+    /// Less than this is what rounding left over.
+    const MIN_SIZE: u8 = 16;
+    let mut sizes = [u8::MAX; MAX_DOCUMENTS];
+    for posting in system.iter().flat_map(|&term| segment.postings(term)) {
+        let size = &mut sizes[usize::from(posting.document)];
+        if size.saturating_sub(posting.share) >= MIN_SIZE {
+            *size -= posting.share;
+        }
+    }
+    sizes
 }
 
 /// How well a tool's action suits the actions that a query names.

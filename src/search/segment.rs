@@ -5,10 +5,26 @@ use std::hash::{DefaultHasher, Hasher};
 
 use super::hash::QuickHasher;
 use super::language::Action;
-use super::vocabulary::{FormId, TermId, Vocabulary};
+use super::vocabulary::{FormId, TermId};
 
 /// With this many documents at most, one byte numbers them and their scores stay in the nearest cache.
 pub const MAX_DOCUMENTS: usize = 256;
+
+/// BM25's k1: the weighted count at which a term has half of its full strength.
+const SATURATION: f32 = 2.0;
+/// What a word of the system's name is worth: as a weighted count, and as a share of a title.
+const SYSTEM_WEIGHT: f32 = 2.0;
+const SYSTEM_SHARE: f32 = 0.4;
+
+/// A posting's strength for a weighted count.
+pub fn strength(frequency: f32) -> u8 {
+    (1.0 + 254.0 * frequency / (frequency + SATURATION)) as u8
+}
+
+/// The inverse of `strength`.
+fn frequency(strength: u8) -> f32 {
+    SATURATION * (f32::from(strength) - 0.5) / (255.5 - f32::from(strength))
+}
 
 /// One term in one document.
 #[derive(Clone, Copy, Default)]
@@ -27,8 +43,10 @@ pub struct Features {
     /// The first word of the description, where that may be a verb that is not a known action.
     pub verb: Option<TermId>,
     pub action: Action,
-    /// Whether the name has a plural.
-    pub plural: bool,
+    /// The last plural in the name.
+    pub plural: Option<TermId>,
+    /// A document with none only holds a position, and must not make its system a known word.
+    pub has_words: bool,
 }
 
 pub fn name_hash(name: &str) -> u64 {
@@ -65,13 +83,21 @@ impl Segment {
         self.spans.get(&term).map_or(&[], |span| &self.postings[span.range()])
     }
 
-    /// Takes the segment's documents and words out of the vocabulary's counts.
-    pub fn release(self, vocabulary: &mut Vocabulary) {
-        for (term, span) in self.spans {
-            *vocabulary.documents_mut(term) -= span.range().len() as u32;
+    /// The postings of a term of the system's name, which every document holds once more than its text says.
+    pub fn system_postings(&self, term: TermId, title_sizes: &[u8]) -> Vec<Posting> {
+        let share = |at: usize| (SYSTEM_SHARE * f32::from(title_sizes[at])) as u8;
+        let mut postings: Vec<_> = (0..self.documents.len())
+            .map(|at| Posting { document: at as u8, strength: strength(SYSTEM_WEIGHT), share: share(at) })
+            .collect();
+        for own in self.postings(term) {
+            postings[usize::from(own.document)].strength = strength(frequency(own.strength) + SYSTEM_WEIGHT);
         }
-        for form in self.forms {
-            vocabulary.release(form);
-        }
+        postings.retain(|posting| self.documents[usize::from(posting.document)].has_words);
+        postings
+    }
+
+    /// Each term, and how many documents hold it.
+    pub fn frequencies(&self) -> impl Iterator<Item = (TermId, u32)> {
+        self.spans.iter().map(|(&term, span)| (term, span.range().len() as u32))
     }
 }

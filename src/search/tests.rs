@@ -235,9 +235,9 @@ fn a_reset_group_leaves_nothing_behind() {
     assert_eq!(sizes.len(), 1);
     let found = catalog.run("girafes giraffes", false);
     assert!(found.hits.is_empty() && found.corrections.is_empty());
-    catalog.index.reset(0, "a");
-    catalog.index.reset(1, "b");
-    assert_eq!((catalog.index.vocabulary.size().0, catalog.index.documents), (0, 0));
+    catalog.index.reset(0, "");
+    catalog.index.reset(1, "");
+    assert_eq!((catalog.index.vocabulary.size().0, catalog.index.vocabulary.total_documents), (0, 0));
 }
 
 #[test]
@@ -257,7 +257,7 @@ fn a_flood_of_new_words_is_bounded_and_spares_other_groups() {
     let flood: Vec<_> = (0..150).map(|tool| format!("flood | {}", numbers(tool))).collect();
     let mut index = Index::default();
     load(&mut index, 0, "a", &flood);
-    assert!(index.vocabulary.len() < builder::MAX_NEW_WORDS + 10_000);
+    assert!(index.vocabulary.len() < MAX_NEW_WORDS + 10_000);
     load(&mut index, 1, "b", &[format!("other | {} needle", "word ".repeat(100))]);
     let find = |text| index.search(&Query { text, all_words: false, limit: 5 }, number).entries();
     assert_eq!((find("298000"), find("needle")), (vec![149], vec![1_000]));
@@ -335,6 +335,67 @@ fn results_do_not_depend_on_the_order_or_number_of_refreshes() {
             assert_eq!((a.hits, a.more, a.corrections), (b.hits, b.more, b.corrections), "{}", query.text);
         }
     }
+}
+
+#[test]
+fn a_shared_group_ranks_as_if_it_had_been_indexed_by_itself() {
+    let mut random = Random(4);
+    for _ in 0..10 {
+        let (mut shared, mut plain) = (Index::default(), Index::default());
+        let mut groups = vec![Vec::new(); 5];
+        for group in 0..groups.len() {
+            shared.reset(group, "");
+        }
+        for _ in 0..15 {
+            let (group, like, system) = (random.below(5), random.below(5), random.text(PIECES, 3));
+            if groups[like].is_empty() || random.one_in(4) {
+                let max_tools = *random.pick(&[10, 10, 2 * MAX_DOCUMENTS]);
+                groups[group] = random_tools(&mut random, max_tools);
+                load(&mut shared, group, &system, &groups[group]);
+            } else {
+                groups[group] = groups[like].clone();
+                shared.share(group, &system, like);
+            }
+            load(&mut plain, group, &system, &groups[group]);
+            for _ in 0..10 {
+                let limit = *random.pick(&[1, 10, usize::MAX]);
+                let query = Query { text: &random.text(PIECES, 20), all_words: random.one_in(4), limit };
+                let entry = *random.pick(&[number, |id: DocId| Some(id.position)]);
+                let (a, b) = (shared.search(&query, entry), plain.search(&query, entry));
+                assert_eq!(
+                    (a.hits, a.more, a.corrections),
+                    (b.hits, b.more, b.corrections),
+                    "{}",
+                    query.text
+                );
+            }
+        }
+        for group in 0..groups.len() {
+            shared.reset(group, "");
+        }
+        assert_eq!((shared.vocabulary.size().0, shared.vocabulary.total_documents), (0, 0));
+    }
+}
+
+#[test]
+fn a_half_added_group_survives_work_on_others() {
+    let mut index = Index::default();
+    let add = |index: &mut Index, name| index.add(0, &Document { name, ..Document::default() });
+    let find =
+        |index: &Index, text| index.search(&Query { text, all_words: false, limit: 9 }, number).entries();
+    index.reset(0, "a");
+    add(&mut index, "dropped");
+    index.reset(0, "a");
+    add(&mut index, "first");
+    assert!(find(&index, "dropped").is_empty());
+    load(&mut index, 1, "b", &["other"]);
+    add(&mut index, "second");
+    index.share(2, "c", 1);
+    index.reset(1, "b");
+    add(&mut index, "third");
+    index.finish(0);
+    assert_eq!(find(&index, "dropped first second third other"), [0, 1, 2]);
+    assert_eq!(find(&index, "other"), [2_000]);
 }
 
 #[test]

@@ -30,6 +30,7 @@ pub struct Form {
 
 #[derive(Default)]
 pub struct Vocabulary {
+    pub total_documents: usize,
     forms: HashMap<Arc<str>, Form, QuickHasher>,
     /// By form: the word, and how many segments hold it.
     spellings: Slots<(Arc<str>, u32)>,
