@@ -52,6 +52,7 @@ struct Term {
     seen: bool,
     counts: [u16; FIELDS],
     share: f32,
+    positions: u16,
 }
 
 #[derive(Default)]
@@ -66,6 +67,8 @@ pub struct Builder {
     /// The slots of the current document's terms.
     seen: Vec<u32>,
     lengths: [f32; FIELDS],
+    /// The bit of `Posting::positions` for the next word. Zero once they are used up.
+    position: u16,
     /// The slots of the words that make up the title at hand: the name, or the first clause.
     title: Vec<usize>,
 }
@@ -85,7 +88,10 @@ impl Builder {
         let clause = if sentence.is_ascii() { None } else { sentence.find(['，', '；', '：']) };
         let (clause, rest) = description[opening.start..].split_at(clause.unwrap_or(sentence.len()));
 
+        self.position = 1;
         let mut features = self.add_name(vocabulary, document.name);
+        // The name's last word is not next to the sentence's first.
+        self.position <<= 1;
         self.add_opening(vocabulary, clause, &mut features);
         self.add_text(vocabulary, Field::Body, &description[..opening.start]);
         self.add_text(vocabulary, Field::Body, rest);
@@ -217,6 +223,10 @@ impl Builder {
                 self.seen.push(slot);
             }
             term.counts[field as usize] += 1;
+            if matches!(field, Field::Name | Field::Opening) && language::has_position(shape, form.role) {
+                term.positions |= self.position;
+                self.position <<= 1;
+            }
             self.lengths[field as usize] += match shape {
                 Shape::Spaced => 1.0,
                 Shape::Pair => 0.5,
@@ -249,7 +259,10 @@ impl Builder {
             let frequency: f32 =
                 term.counts.iter().zip(weights).map(|(&count, weight)| f32::from(count) * weight).sum();
             let strength = segment::strength(frequency);
-            self.postings.push((slot, Posting { document, strength, share: (255.0 * term.share) as u8 }));
+            self.postings.push((
+                slot,
+                Posting { document, strength, share: (255.0 * term.share) as u8, positions: term.positions },
+            ));
             *term = Term { id: term.id, documents: term.documents + 1, ..Term::default() };
         }
     }

@@ -130,6 +130,11 @@ pub fn is_known_pair<T>(words: &[Token<T>], at: usize) -> bool {
     words.get(at).is_some_and(|token| token.shape == Shape::Pair && token.role != Role::Content)
 }
 
+/// Whether a word counts in telling which words are adjacent. `list of users` has two that do.
+pub fn has_position(shape: Shape, role: Role) -> bool {
+    matches!(shape, Shape::Spaced | Shape::Pair) && role != Role::Stop
+}
+
 pub fn is_plural(word: &str) -> bool {
     word.ends_with('s') && stem(word) != word
 }

@@ -44,6 +44,8 @@ pub struct QueryWord {
     pub counts: bool,
     /// One character of a longer query. Too many words share it for it to make a hit.
     fragment: bool,
+    /// Its number among the query's words that have a position.
+    pub position: Option<usize>,
 }
 
 pub struct Plan {
@@ -85,13 +87,19 @@ pub fn plan(query: &Query, vocabulary: &Vocabulary) -> Plan {
     let mut planner = Planner { vocabulary, all_words: query.all_words, plan };
     let mut tries = if length <= MAX_WORDS_TO_CORRECT { MAX_CORRECTIONS_TRIED } else { 0 };
     let mut stems = Vec::with_capacity(words.len());
+    let mut position = 0;
     for (at, token) in words.iter().enumerate() {
-        let stem = language::stem(&token.word);
+        let (stem, has_position) =
+            (language::stem(&token.word), language::has_position(token.shape, token.role));
+        position += usize::from(has_position);
         if token.shape != Shape::Joined && !stems.contains(&stem) {
             stems.push(stem);
             match token.shape {
                 Shape::Spaced => planner.add_spaced(&words, at, &mut tries),
                 _ => planner.add_unspaced(&words, at),
+            }
+            if let Some(word) = planner.plan.words.last_mut() {
+                word.position = has_position.then_some(position);
             }
         }
     }
@@ -197,7 +205,7 @@ impl Planner<'_> {
         let own = own.map(|term| alternative((term, closeness), 1.0));
         let alternatives =
             own.into_iter().chain(others.into_iter().map(|other| alternative(other, other.1))).collect();
-        self.plan.words.push(QueryWord { alternatives, counts, fragment: false });
+        self.plan.words.push(QueryWord { alternatives, counts, fragment: false, position: None });
     }
 
     /// Terms that are probably the same word in another form, abbreviated or in a compound, and how probably.

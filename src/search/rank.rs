@@ -3,12 +3,9 @@
 use std::borrow::Cow;
 
 use super::language::Action;
-use super::plan::Plan;
-use super::segment::{self, MAX_DOCUMENTS, Segment};
+use super::plan::{Alternative, Plan, QueryWord};
+use super::segment::{self, MAX_DOCUMENTS, Posting, Segment};
 use super::vocabulary::TermId;
-
-/// Scores are summed as integers, in this many parts of one, so that the sums are exact and take few instructions.
-const FIXED_POINT: f32 = 1_024.0;
 
 /// What a score gains, as a fraction: when the query covers the whole title,
 const TITLE: f32 = 0.6;
@@ -23,10 +20,56 @@ const PLURAL: f32 = 0.15;
 /// and when the tool's action is unknown, so that it may be the right one.
 const UNCLEAR: f32 = 0.1;
 
+/// What two words gain, as a fraction of the lower of their scores, for being adjacent in the query and the tool.
+const ADJACENT: f32 = 0.25;
+
 /// A query of this many words describes a task, and says as much about the right backend as about the tool.
 /// Each hit then gains `CONTEXT` times the mean score of its neighbours.
 const TASK_WORDS: usize = 10;
 const CONTEXT: f32 = 1.5;
+
+/// How one document holds one word of the query.
+#[derive(Clone, Copy, Default)]
+struct Match {
+    score: f32,
+    share: f32,
+    positions: u16,
+}
+
+impl Match {
+    fn new(alternative: &Alternative, posting: &Posting) -> Self {
+        Self {
+            score: alternative.worth * f32::from(posting.strength),
+            share: alternative.closeness * f32::from(posting.share),
+            positions: posting.positions,
+        }
+    }
+}
+
+/// One document's matches so far.
+#[derive(Clone, Default)]
+struct Sum {
+    score: f32,
+    share: f32,
+    matches: u32,
+    /// The last match, and the position of its word in the query.
+    last: Option<(Match, usize)>,
+}
+
+impl Sum {
+    fn add(&mut self, word: &QueryWord, next: Match) {
+        self.score += next.score;
+        self.share += next.share;
+        self.matches += u32::from(word.counts);
+        if let Some(position) = word.position
+            && let Some((last, last_position)) = self.last.replace((next, position))
+            && last_position + 1 == position
+            && last.positions << 1 & next.positions != 0
+        {
+            self.score += ADJACENT * last.score.min(next.score);
+        }
+    }
+}
 
 pub struct Scorer<'a> {
     plan: &'a Plan,
@@ -67,52 +110,46 @@ impl<'a> Scorer<'a> {
     /// The number and score of every hit. `before` documents of the group precede the segment.
     pub fn score(&self, segment: &Segment, system: &[TermId], before: usize) -> Vec<(u8, f32)> {
         let (len, titles) = (segment.documents.len(), title_sizes(segment, system));
-        let [mut scores, mut shares, mut matches, mut best] = [[0_u32; MAX_DOCUMENTS]; 4];
+        let mut sums = vec![Sum::default(); len];
+        let mut best = [Match::default(); MAX_DOCUMENTS];
+        let mut found = Vec::with_capacity(len);
         for word in &self.plan.words {
-            let mut found = false;
             for alternative in &word.alternatives {
-                let (worth, closeness) = (
-                    ((alternative.worth * FIXED_POINT) as u32).max(1),
-                    (alternative.closeness * 256.0) as u32,
-                );
                 let postings: Cow<[_]> = if system.contains(&alternative.term) {
                     segment.system_postings(alternative.term, &titles).into()
                 } else {
                     segment.postings(alternative.term).into()
                 };
                 for posting in postings.iter() {
-                    // The share rides in the low byte, so one comparison picks both.
-                    let (score, share) =
-                        (worth * u32::from(posting.strength), closeness * u32::from(posting.share));
-                    let best = &mut best[usize::from(posting.document)];
-                    *best = (score << 8 | share >> 8).max(*best);
-                    found = true;
+                    let (best, next) =
+                        (&mut best[usize::from(posting.document)], Match::new(alternative, posting));
+                    if best.score == 0.0 {
+                        found.push(usize::from(posting.document));
+                    }
+                    if (next.score, next.share) > (best.score, best.share) {
+                        *best = next;
+                    }
                 }
             }
-            if found {
-                for document in 0..len.min(MAX_DOCUMENTS) {
-                    let best = std::mem::take(&mut best[document]);
-                    scores[document] += best >> 8;
-                    shares[document] += best & 0xff;
-                    matches[document] += u32::from(word.counts & (best > 0));
-                }
+            for document in found.drain(..) {
+                sums[document].add(word, std::mem::take(&mut best[document]));
             }
         }
-        let total = if self.context > 0.0 { scores.iter().map(|&score| u64::from(score)).sum() } else { 0 };
-        let context = self.context * total as f32 / (before + len + 1) as f32;
-        let mut hits = Vec::new();
-        for (document, features) in segment.documents.iter().enumerate().take(MAX_DOCUMENTS) {
+        let total: f32 = sums.iter().map(|sum| sum.score).sum();
+        let context = self.context * total / (before + len + 1) as f32;
+        let mut hits = Vec::with_capacity(len);
+        for (document, (features, sum)) in segment.documents.iter().zip(&sums).enumerate() {
             if features.name_hash == self.name_hash {
                 hits.push((document as u8, f32::MAX));
-            } else if matches[document] >= self.plan.min_matches {
+            } else if sum.matches >= self.plan.min_matches {
                 let named = features.verb.is_some_and(|verb| self.plan.verbs.contains(&verb));
                 let preference =
                     if named { self.named_verb } else { self.preferences[usize::from(features.action.0)] };
                 let has_plural = features.plural.is_some_and(|term| !system.contains(&term));
                 let plural = if has_plural { self.plural } else { 0.0 };
-                let covered = (shares[document] as f32 / f32::from(titles[document])).min(1.0);
+                let covered = (sum.share / f32::from(titles[document])).min(1.0);
                 let title = 1.0 + TITLE * covered * (1.0 + covered) / 2.0;
-                let score = (scores[document] as f32 + context) * (preference + plural) * title;
+                let score = (sum.score + context) * (preference + plural) * title;
                 hits.push((document as u8, score));
             }
         }

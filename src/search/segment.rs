@@ -28,12 +28,15 @@ fn frequency(strength: u8) -> f32 {
 
 /// One term in one document.
 #[derive(Clone, Copy, Default)]
+#[repr(Rust, packed)]
 pub struct Posting {
     pub document: u8,
     /// How strongly the document is about the term, of 255.
     pub strength: u8,
     /// How much of the document's title the term is, of 255.
     pub share: u8,
+    /// One bit for each of the first words of the name and first sentence: whether it is this term.
+    pub positions: u16,
 }
 
 /// What ranking knows of a document besides its terms.
@@ -87,10 +90,17 @@ impl Segment {
     pub fn system_postings(&self, term: TermId, title_sizes: &[u8]) -> Vec<Posting> {
         let share = |at: usize| (SYSTEM_SHARE * f32::from(title_sizes[at])) as u8;
         let mut postings: Vec<_> = (0..self.documents.len())
-            .map(|at| Posting { document: at as u8, strength: strength(SYSTEM_WEIGHT), share: share(at) })
+            .map(|at| Posting {
+                document: at as u8,
+                strength: strength(SYSTEM_WEIGHT),
+                share: share(at),
+                positions: 0,
+            })
             .collect();
         for own in self.postings(term) {
-            postings[usize::from(own.document)].strength = strength(frequency(own.strength) + SYSTEM_WEIGHT);
+            let posting = &mut postings[usize::from(own.document)];
+            posting.strength = strength(frequency(own.strength) + SYSTEM_WEIGHT);
+            posting.positions = own.positions;
         }
         postings.retain(|posting| self.documents[usize::from(posting.document)].has_words);
         postings

@@ -83,6 +83,14 @@ fn finds_by_system_keyword_and_the_end_of_a_long_description() {
 }
 
 #[test]
+fn adjacent_words_rank_together() {
+    let catalog = Catalog::of(&["team_plan_review", "review_team_plan", "plan_of_review_team"]);
+    assert_eq!(catalog.find("team plan review")[0], "team_plan_review");
+    assert_eq!(catalog.find("review the team plan")[0], "review_team_plan");
+    assert_eq!(catalog.find("review team").last(), Some(&"team_plan_review"));
+}
+
+#[test]
 fn an_exact_name_comes_first() {
     let catalog = Catalog::of(&["list_order | order order", "Order", "order", "to", "🙂"]);
     catalog.assert_first(&[("order", "order"), (" Order ", "Order"), ("to", "to"), ("🙂", "🙂")]);
