@@ -201,6 +201,7 @@ impl Catalog {
                     description: &description,
                     params: &tool.parameter_names,
                     keywords: &keywords,
+                    details: &schema::details(tool.schema()),
                 },
             );
         }

@@ -97,6 +97,9 @@ impl Builder {
         self.add_text(vocabulary, Field::Body, rest);
         self.add_list(vocabulary, Field::Param, &[document.params]);
         self.add_list(vocabulary, Field::Keyword, document.keywords);
+        if !flooded {
+            self.add_details(vocabulary, document.details);
+        }
         features.has_words = !self.seen.is_empty();
         self.emit_postings();
         self.documents.push(features);
@@ -203,6 +206,18 @@ impl Builder {
         });
     }
 
+    /// Notes the words without counting them, so that they add nothing to a word that another field has.
+    fn add_details(&mut self, vocabulary: &mut Vocabulary, details: &str) {
+        words::split(prefix(details, MAX_LISTED_BYTES), |word, shape| {
+            if matches!(shape, Shape::Spaced | Shape::Pair) {
+                let (slot, role) = self.slot(vocabulary, word);
+                if role == Role::Content {
+                    self.mark_seen(slot);
+                }
+            }
+        });
+    }
+
     /// Counts one occurrence, and returns the slot of the word's term.
     #[inline(always)]
     fn count(
@@ -212,18 +227,12 @@ impl Builder {
         word: &str,
         shape: Shape,
     ) -> (usize, Role) {
-        let form = vocabulary.learn(word);
-        let slot = match self.slot_of_form.get(form.id as usize) {
-            Some(&slot) if slot > 0 => slot - 1,
-            _ => self.register(vocabulary, form.id, form.term),
-        };
-        if form.role != Role::Stop || field == Field::Name {
-            let term = &mut self.terms[slot as usize];
-            if !std::mem::replace(&mut term.seen, true) {
-                self.seen.push(slot);
-            }
+        let (slot, role) = self.slot(vocabulary, word);
+        if role != Role::Stop || field == Field::Name {
+            self.mark_seen(slot);
+            let term = &mut self.terms[slot];
             term.counts[field as usize] += 1;
-            if matches!(field, Field::Name | Field::Opening) && language::has_position(shape, form.role) {
+            if matches!(field, Field::Name | Field::Opening) && language::has_position(shape, role) {
                 term.positions |= self.position;
                 self.position <<= 1;
             }
@@ -233,7 +242,24 @@ impl Builder {
                 Shape::Single | Shape::Joined => 0.0,
             };
         }
+        (slot, role)
+    }
+
+    #[inline(always)]
+    fn slot(&mut self, vocabulary: &mut Vocabulary, word: &str) -> (usize, Role) {
+        let form = vocabulary.learn(word);
+        let slot = match self.slot_of_form.get(form.id as usize) {
+            Some(&slot) if slot > 0 => slot - 1,
+            _ => self.register(vocabulary, form.id, form.term),
+        };
         (slot as usize, form.role)
+    }
+
+    #[inline(always)]
+    fn mark_seen(&mut self, slot: usize) {
+        if !std::mem::replace(&mut self.terms[slot].seen, true) {
+            self.seen.push(slot as u32);
+        }
     }
 
     /// Gives a form that is new to this segment its slot.
@@ -258,7 +284,7 @@ impl Builder {
             let term = &mut self.terms[slot as usize];
             let frequency: f32 =
                 term.counts.iter().zip(weights).map(|(&count, weight)| f32::from(count) * weight).sum();
-            let strength = segment::strength(frequency);
+            let strength = if frequency > 0.0 { segment::strength(frequency) } else { 0 };
             self.postings.push((
                 slot,
                 Posting { document, strength, share: (255.0 * term.share) as u8, positions: term.positions },
@@ -298,6 +324,8 @@ impl Builder {
 }
 
 fn entry(slots: &mut Vec<u32>, id: u32) -> &mut u32 {
-    slots.resize(slots.len().max(id as usize + 1), 0);
+    if slots.len() <= id as usize {
+        slots.resize(2 * id as usize + 1, 0);
+    }
     &mut slots[id as usize]
 }

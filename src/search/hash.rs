@@ -25,11 +25,20 @@ impl BuildHasher for QuickHasher {
 }
 
 impl Hasher for QuickHasher {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) {
-        for chunk in bytes.chunks(8) {
-            self.write_u64(chunk.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)));
+    #[inline(always)]
+    fn write(&mut self, mut bytes: &[u8]) {
+        while let Some((&chunk, rest)) = bytes.split_first_chunk() {
+            self.write_u64(u64::from_le_bytes(chunk));
+            bytes = rest;
         }
+        // Reads that overlap cover the rest without a loop.
+        let last = match (bytes.first_chunk(), bytes.last_chunk()) {
+            (Some(&start), Some(&end)) => {
+                u64::from(u32::from_le_bytes(start)) << 32 | u64::from(u32::from_le_bytes(end))
+            }
+            _ => bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)),
+        };
+        self.write_u64(last ^ bytes.len() as u64);
     }
 
     fn write_u8(&mut self, number: u8) {

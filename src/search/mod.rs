@@ -44,6 +44,8 @@ pub struct Document<'a> {
     /// Parameter names, with spaces between them.
     pub params: &'a str,
     pub keywords: &'a [&'a str],
+    /// Parameter descriptions and allowed values.
+    pub details: &'a str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

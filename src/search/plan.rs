@@ -13,6 +13,8 @@ const MAX_WORDS: usize = 40;
 /// In longer text a word with no hit is nearly always spelt right, and "correcting" it is noise.
 const MAX_WORDS_TO_CORRECT: usize = 12;
 const MAX_CORRECTIONS_TRIED: usize = 5;
+/// A query of this many words describes a task, not a tool.
+const TASK_WORDS: usize = 10;
 const MAX_RELATIVES: usize = 3;
 const MAX_PREFIX_MATCHES: usize = 256;
 
@@ -35,6 +37,8 @@ pub struct Alternative {
     pub worth: f32,
     /// How much of the term's share in a title counts, up to one.
     pub closeness: f32,
+    /// Whether a mention in a tool's details is enough.
+    pub in_details: bool,
 }
 
 /// A word of the query. It scores once in a document, through its best alternative.
@@ -60,6 +64,12 @@ pub struct Plan {
     /// In words, or characters where there are no spaces.
     pub length: usize,
     pub corrections: Vec<(String, String)>,
+}
+
+impl Plan {
+    pub fn is_task(&self) -> bool {
+        self.length >= TASK_WORDS
+    }
 }
 
 struct Planner<'a> {
@@ -118,7 +128,11 @@ impl Planner<'_> {
         // A short word is one edit from many others, and one that begins a longer word is an abbreviation.
         let shortest = if self.plan.length <= 3 { 4 } else { 5 };
         let long_enough = word.len() >= if relatives.is_empty() { shortest } else { 6 };
-        if role == Role::Content && long_enough && *tries > 0 && joined.or(self.term(word)).is_none() {
+        if role == Role::Content
+            && long_enough
+            && *tries > 0
+            && joined.or(self.mentioned_term(word)).is_none()
+        {
             *tries -= 1;
             if let Some(corrected) = self.vocabulary.correct(typed) {
                 self.plan.corrections.push((typed.to_string(), corrected.to_string()));
@@ -174,7 +188,9 @@ impl Planner<'_> {
     /// `others` may stand in for the word. It is not `whole` if it is only a guess at a word of unspaced text.
     fn add(&mut self, word: &str, role: Role, weight: f32, mut others: Vec<(TermId, f32)>, whole: bool) {
         let counts = if self.all_words { whole && role != Role::Stop } else { !role.is_filler() };
-        let own = self.term(word);
+        // A task has many incidental words, and some tool's details mention each of them.
+        let in_details = !self.plan.is_task();
+        let own = if in_details { self.mentioned_term(word) } else { self.term(word) };
         // A word is no rarer than its commonest meaning: `erase` says as little as `delete`.
         let mut documents = own.map_or(0, |term| self.vocabulary.documents(term));
         let (weight, closeness) = match role {
@@ -200,7 +216,12 @@ impl Planner<'_> {
         };
         let alternative = |(term, closeness): (TermId, f32), worth: f32| {
             let idf = self.idf(documents.max(self.vocabulary.documents(term)));
-            Alternative { term, worth: weight * worth * idf, closeness }
+            Alternative {
+                term,
+                worth: weight * worth * idf,
+                closeness,
+                in_details: in_details && own == Some(term),
+            }
         };
         let own = own.map(|term| alternative((term, closeness), 1.0));
         let alternatives =
@@ -247,6 +268,10 @@ impl Planner<'_> {
 
     fn term(&self, word: &str) -> Option<TermId> {
         self.vocabulary.term(&language::stem(word))
+    }
+
+    fn mentioned_term(&self, word: &str) -> Option<TermId> {
+        self.vocabulary.mentioned_term(&language::stem(word))
     }
 
     /// BM25's inverse document frequency.

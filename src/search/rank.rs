@@ -23,9 +23,11 @@ const UNCLEAR: f32 = 0.1;
 /// What two words gain, as a fraction of the lower of their scores, for being adjacent in the query and the tool.
 const ADJACENT: f32 = 0.25;
 
-/// A query of this many words describes a task, and says as much about the right backend as about the tool.
-/// Each hit then gains `CONTEXT` times the mean score of its neighbours.
-const TASK_WORDS: usize = 10;
+/// The strength of a word that only a tool's details mention: a little below one mention in a short description.
+const DETAIL_STRENGTH: u8 = 64;
+
+/// A task says as much about the right backend as about the tool. Each hit gains this many times the mean score of
+/// its neighbours.
 const CONTEXT: f32 = 1.5;
 
 /// How one document holds one word of the query.
@@ -39,7 +41,8 @@ struct Match {
 impl Match {
     fn new(alternative: &Alternative, posting: &Posting) -> Self {
         Self {
-            score: alternative.worth * f32::from(posting.strength),
+            score: alternative.worth
+                * f32::from(if posting.strength > 0 { posting.strength } else { DETAIL_STRENGTH }),
             share: alternative.closeness * f32::from(posting.share),
             positions: posting.positions,
         }
@@ -95,7 +98,7 @@ impl<'a> Scorer<'a> {
             }),
             named_verb: 1.0 + certainty * if plan.actions.is_empty() { LISTS } else { NAMED },
             plural: if plan.plural { certainty * PLURAL } else { 0.0 },
-            context: if plan.length >= TASK_WORDS { CONTEXT } else { 0.0 },
+            context: if plan.is_task() { CONTEXT } else { 0.0 },
         }
     }
 
@@ -111,7 +114,7 @@ impl<'a> Scorer<'a> {
     pub fn score(&self, segment: &Segment, system: &[TermId], before: usize) -> Vec<(u8, f32)> {
         let (len, titles) = (segment.documents.len(), title_sizes(segment, system));
         let mut sums = vec![Sum::default(); len];
-        let mut best = [Match::default(); MAX_DOCUMENTS];
+        let mut best = vec![Match::default(); len];
         let mut found = Vec::with_capacity(len);
         for word in &self.plan.words {
             for alternative in &word.alternatives {
@@ -120,7 +123,9 @@ impl<'a> Scorer<'a> {
                 } else {
                     segment.postings(alternative.term).into()
                 };
-                for posting in postings.iter() {
+                for posting in
+                    postings.iter().filter(|posting| posting.strength > 0 || alternative.in_details)
+                {
                     let (best, next) =
                         (&mut best[usize::from(posting.document)], Match::new(alternative, posting));
                     if best.score == 0.0 {

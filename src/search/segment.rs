@@ -31,7 +31,7 @@ fn frequency(strength: u8) -> f32 {
 #[repr(Rust, packed)]
 pub struct Posting {
     pub document: u8,
-    /// How strongly the document is about the term, of 255.
+    /// How strongly the document is about the term, of 255. Zero if only its details mention the term.
     pub strength: u8,
     /// How much of the document's title the term is, of 255.
     pub share: u8,
@@ -106,8 +106,10 @@ impl Segment {
         postings
     }
 
-    /// Each term, and how many documents hold it.
+    /// Each term, and how many documents hold it outside their details.
     pub fn frequencies(&self) -> impl Iterator<Item = (TermId, u32)> {
-        self.spans.iter().map(|(&term, span)| (term, span.range().len() as u32))
+        self.spans.iter().map(|(&term, span)| {
+            (term, self.postings[span.range()].iter().filter(|posting| posting.strength > 0).count() as u32)
+        })
     }
 }

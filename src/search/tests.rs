@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use super::*;
 use crate::random::Random;
 
-/// Tools as `name | description | params | keywords`, by system. Entries are numbered in the order given.
+/// Tools as `name | description | params | keywords | details`, by system. Entries are numbered in the order given.
 struct Catalog {
     index: Index,
     names: Vec<Vec<String>>,
@@ -13,8 +13,9 @@ fn load(index: &mut Index, group: usize, system: &str, tools: &[impl AsRef<str>]
     index.reset(group, system);
     let add = |tool: &str| {
         let mut parts = tool.split('|').map(str::trim);
-        let [name, description, params, keywords] = std::array::from_fn(|_| parts.next().unwrap_or(""));
-        index.add(group, &Document { name, description, params, keywords: &[keywords] });
+        let [name, description, params, keywords, details] =
+            std::array::from_fn(|_| parts.next().unwrap_or(""));
+        index.add(group, &Document { name, description, params, keywords: &[keywords], details });
         name.to_owned()
     };
     let names = tools.iter().map(AsRef::as_ref).map(add).collect();
@@ -88,6 +89,15 @@ fn adjacent_words_rank_together() {
     assert_eq!(catalog.find("team plan review")[0], "team_plan_review");
     assert_eq!(catalog.find("review the team plan")[0], "review_team_plan");
     assert_eq!(catalog.find("review team").last(), Some(&"team_plan_review"));
+}
+
+#[test]
+fn details_find_what_nothing_else_does_and_make_no_word_less_telling() {
+    let mut tools = vec!["a | Shows zebras", "b | Shows lions", "c | Shows lions"];
+    tools.extend(["d | | | | zebras zebras zebras okapi"; 5]);
+    let catalog = Catalog::of(&tools);
+    assert_eq!(catalog.find("zebras lions")[..3], ["a", "b", "c"]);
+    assert_eq!(catalog.find("okapis"), ["d"; 5]);
 }
 
 #[test]
@@ -321,7 +331,7 @@ const PIECES: &[&str] = &[
 
 fn random_tools(random: &mut Random, most: usize) -> Vec<String> {
     let count = random.below(most);
-    (0..count).map(|_| [3, 12, 3, 1].map(|most| random.text(PIECES, most)).join("|")).collect()
+    (0..count).map(|_| [3, 12, 3, 1, 5].map(|most| random.text(PIECES, most)).join("|")).collect()
 }
 
 #[test]

@@ -110,7 +110,7 @@ impl Vocabulary {
         }
     }
 
-    /// How many documents hold the term.
+    /// How many documents hold the term. Details do not count, so they make no word less telling.
     pub fn documents(&self, term: TermId) -> u32 {
         self.terms.items[term as usize].documents
     }
@@ -119,9 +119,14 @@ impl Vocabulary {
         &mut self.terms.items[term as usize].documents
     }
 
+    /// The stem's term, even if documents only mention it in their details.
+    pub fn mentioned_term(&self, stem: &str) -> Option<TermId> {
+        self.stems.get(stem).copied()
+    }
+
     /// The stem's term, if some document holds it.
     pub fn term(&self, stem: &str) -> Option<TermId> {
-        self.stems.get(stem).copied().filter(|&term| self.documents(term) > 0)
+        self.mentioned_term(stem).filter(|&term| self.documents(term) > 0)
     }
 
     /// The stems that begin with `start`, in order.

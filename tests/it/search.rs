@@ -37,3 +37,13 @@ fn long_words_are_compared_whole() {
     assert_eq!(find(&mut client, "пользователей")[0], "erp__users");
     assert_eq!(client.search(json!({"query": {"and": ["пользования"]}})), ["erp__terms"]);
 }
+
+#[test]
+fn parameter_descriptions_and_enum_values_are_found_last() {
+    let world = World::new();
+    let kind = json!({"description": "What to get, such as pods", "enum": ["ingress"]});
+    let get = json!({"name": "kubectl", "inputSchema": {"type": "object", "properties": {"kind": kind}}});
+    let mut client = serve(&world, json!([get, described("shell", "Opens a shell in a pod")]));
+    assert_eq!(find(&mut client, "pods"), ["erp__shell", "erp__kubectl"]);
+    assert_eq!(find(&mut client, "ingress"), ["erp__kubectl"]);
+}

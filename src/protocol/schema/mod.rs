@@ -1,10 +1,12 @@
 //! What the bridge needs to know of a tool's JSON Schema.
 
+mod details;
 mod repair;
 mod structure;
 
 use std::borrow::Cow;
 
+pub use details::details;
 pub use repair::repair_tool;
 pub use structure::structure;
 
