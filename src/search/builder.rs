@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::field::{FIELDS, Field, field_weights};
 use super::language::{self, Action, Role, Token};
 use super::segment::{self, Features, Posting, Segment, Span};
 use super::vocabulary::{FormId, TermId, Vocabulary};
@@ -14,34 +15,6 @@ const MAX_LISTED_BYTES: usize = 8_192;
 
 /// How much of a whole title it is worth to match a Chinese first clause.
 const CLAUSE_SHARE: f32 = 0.6;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Field {
-    Name,
-    Keyword,
-    Param,
-    /// The description's first sentence.
-    Opening,
-    /// The rest of the description.
-    Body,
-}
-
-const FIELDS: usize = Field::Body as usize + 1;
-
-/// What one occurrence is worth in each field, in the order of `Field`, given the fields' lengths in words.
-///
-/// The usual lengths are fixed, not averaged over the catalog, so that no group's weights depend on another's.
-fn field_weights([name, _, params, opening, body]: [f32; FIELDS]) -> [f32; FIELDS] {
-    let diluted = |len: f32, usual: f32, effect: f32| 1.0 - effect + effect * len / usual;
-    [
-        3.8 / diluted(name, 3.0, 0.35),
-        3.8,
-        // The floors keep a word among a few parameters between one in the name and one in the description.
-        2.1 / diluted(params.max(4.0), 4.0, 0.8),
-        1.8 / diluted(opening.max(4.0), 8.0, 0.2),
-        0.8 / diluted(opening + body, 25.0, 0.7),
-    ]
-}
 
 /// A term of the segment that is being built.
 #[derive(Default)]
@@ -282,9 +255,13 @@ impl Builder {
         let document = self.documents.len() as u8;
         for slot in self.seen.drain(..) {
             let term = &mut self.terms[slot as usize];
-            let frequency: f32 =
-                term.counts.iter().zip(weights).map(|(&count, weight)| f32::from(count) * weight).sum();
-            let strength = if frequency > 0.0 { segment::strength(frequency) } else { 0 };
+            let strength = if term.counts == [0; FIELDS] {
+                0
+            } else {
+                segment::strength(
+                    term.counts.iter().zip(weights).map(|(&count, weight)| f32::from(count) * weight).sum(),
+                )
+            };
             self.postings.push((
                 slot,
                 Posting { document, strength, share: (255.0 * term.share) as u8, positions: term.positions },

@@ -4,6 +4,7 @@
 //! vocabulary, so a word's rarity is counted over the whole catalog.
 
 mod builder;
+mod field;
 mod group;
 mod hash;
 mod language;

@@ -29,6 +29,17 @@ pub fn split(text: &str, mut each: impl FnMut(&str, Shape)) {
     let mut previous = Class::Other;
     let mut rest = text.chars();
     loop {
+        // Most of any text is runs of small ASCII letters. Taking them whole saves much of the time.
+        let text = rest.as_str();
+        let len = text.bytes().take_while(u8::is_ascii_lowercase).count();
+        if len > 0 && previous == Class::Other && text.as_bytes().get(len) == Some(&b' ') {
+            each(&text[..len], Shape::Spaced);
+            rest = text[len + 1..].chars();
+            continue;
+        } else if len > 0 && matches!(previous, Class::Other | Class::Upper | Class::Lower) {
+            buffer.push_str(&text[..len]);
+            (rest, previous) = (text[len..].chars(), Class::Lower);
+        }
         let next = rest.next();
         let Some(letter) = fold(next.unwrap_or(' ')) else { continue };
         let current = class(letter);
@@ -55,16 +66,7 @@ pub fn split(text: &str, mut each: impl FnMut(&str, Shape)) {
             Class::Other => {}
             Class::Upper if letter.is_ascii() => buffer.push(letter.to_ascii_lowercase()),
             Class::Upper => buffer.extend(letter.to_lowercase()),
-            Class::Lower | Class::Digit => {
-                buffer.push(letter);
-                // Most of any text is such a run, and copying it whole saves much of the time.
-                if current == Class::Lower {
-                    let len = rest.as_str().bytes().take_while(u8::is_ascii_lowercase).count();
-                    let (run, after) = rest.as_str().split_at(len);
-                    buffer.push_str(run);
-                    rest = after.chars();
-                }
-            }
+            Class::Lower | Class::Digit => buffer.push(letter),
             Class::Unspaced => {
                 let before = buffer.len();
                 buffer.push(letter);

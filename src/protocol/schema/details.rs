@@ -11,7 +11,7 @@ const MAX_KEYWORD_BYTES: usize = 384;
 pub fn details(schema: &str) -> String {
     let mut details = String::with_capacity(MAX_KEYWORD_BYTES);
     // Looking for the keys as text is several times as fast as walking the schema.
-    for key in [r#""description""#, r#""enum""#] {
+    for key in [r#""description""#, r#""enum""#].into_iter().filter(|&key| schema.contains(key)) {
         let (mut rest, end) = (schema, details.len() + MAX_KEYWORD_BYTES);
         for (at, _) in schema.match_indices(key) {
             if at < schema.len() - rest.len() {
