@@ -1,13 +1,11 @@
-//! Scores a segment's documents against a plan, and keeps the best entries.
+//! Scores a segment's documents against a plan.
 
-use std::cmp::Reverse;
+use std::borrow::Cow;
 
 use super::language::Action;
-use super::plan::Plan;
-use super::segment::{self, CAPACITY, Segment};
-
-/// Scores are summed as integers, in this many parts of one, so that the sums are exact and take few instructions.
-const PARTS: f32 = 1_024.0;
+use super::plan::{Alternative, Plan, QueryWord};
+use super::segment::{self, MAX_DOCUMENTS, Posting, Segment};
+use super::vocabulary::TermId;
 
 /// What a score gains, as a fraction: when the query covers the whole title,
 const TITLE: f32 = 0.6;
@@ -22,10 +20,59 @@ const PLURAL: f32 = 0.15;
 /// and when the tool's action is unknown, so that it may be the right one.
 const UNCLEAR: f32 = 0.1;
 
-/// A query of this many words describes a task, and says as much about the right backend as about the tool.
-/// Each hit then gains `CONTEXT` times the mean score of its neighbours.
-const TASK_WORDS: usize = 10;
+/// What two words gain, as a fraction of the lower of their scores, for being adjacent in the query and the tool.
+const ADJACENT: f32 = 0.25;
+
+/// The strength of a word that only a tool's details mention: a little below one mention in a short description.
+const DETAIL_STRENGTH: u8 = 64;
+
+/// A task says as much about the right backend as about the tool. Each hit gains this many times the mean score of
+/// its neighbours.
 const CONTEXT: f32 = 1.5;
+
+/// How one document holds one word of the query.
+#[derive(Clone, Copy, Default)]
+struct Match {
+    score: f32,
+    share: f32,
+    positions: u16,
+}
+
+impl Match {
+    fn new(alternative: &Alternative, posting: &Posting) -> Self {
+        Self {
+            score: alternative.worth
+                * f32::from(if posting.strength > 0 { posting.strength } else { DETAIL_STRENGTH }),
+            share: alternative.closeness * f32::from(posting.share),
+            positions: posting.positions,
+        }
+    }
+}
+
+/// One document's matches so far.
+#[derive(Clone, Default)]
+struct Sum {
+    score: f32,
+    share: f32,
+    matches: u32,
+    /// The last match, and the position of its word in the query.
+    last: Option<(Match, usize)>,
+}
+
+impl Sum {
+    fn add(&mut self, word: &QueryWord, next: Match) {
+        self.score += next.score;
+        self.share += next.share;
+        self.matches += u32::from(word.counts);
+        if let Some(position) = word.position
+            && let Some((last, last_position)) = self.last.replace((next, position))
+            && last_position + 1 == position
+            && last.positions << 1 & next.positions != 0
+        {
+            self.score += ADJACENT * last.score.min(next.score);
+        }
+    }
+}
 
 pub struct Scorer<'a> {
     plan: &'a Plan,
@@ -51,53 +98,83 @@ impl<'a> Scorer<'a> {
             }),
             named_verb: 1.0 + certainty * if plan.actions.is_empty() { LISTS } else { NAMED },
             plural: if plan.plural { certainty * PLURAL } else { 0.0 },
-            context: if plan.length >= TASK_WORDS { CONTEXT } else { 0.0 },
+            context: if plan.is_task() { CONTEXT } else { 0.0 },
         }
     }
 
-    /// Calls `each` with the number and score of every hit. `before` documents of the group precede the segment.
-    pub fn score(&self, segment: &Segment, before: usize, mut each: impl FnMut(usize, f32)) {
-        let len = segment.profiles.len();
-        let [mut scores, mut shares, mut held, mut best] = [[0_u32; CAPACITY]; 4];
-        for wanted in &self.plan.wanted {
-            let mut found = false;
-            for choice in &wanted.choices {
-                let (worth, closeness) =
-                    (((choice.worth * PARTS) as u32).max(1), (choice.closeness * 256.0) as u32);
-                for posting in segment.postings(choice.term) {
-                    // The share rides in the low byte, so one comparison picks both.
-                    let (score, share) =
-                        (worth * u32::from(posting.strength), closeness * u32::from(posting.share));
-                    let best = &mut best[usize::from(posting.document)];
-                    *best = (score << 8 | share >> 8).max(*best);
-                    found = true;
+    /// Those terms of a system's name that can change a score: the ones in the query or in a title.
+    pub fn relevant_terms(&self, system: &[TermId], segment: &Segment) -> Vec<TermId> {
+        let asked =
+            |term| self.plan.words.iter().flat_map(|word| &word.alternatives).any(|other| other.term == term);
+        let in_title = |term| segment.postings(term).iter().any(|posting| posting.share > 0);
+        system.iter().copied().filter(|&term| asked(term) || in_title(term)).collect()
+    }
+
+    /// The number and score of every hit. `before` documents of the group precede the segment.
+    pub fn score(&self, segment: &Segment, system: &[TermId], before: usize) -> Vec<(u8, f32)> {
+        let (len, titles) = (segment.documents.len(), title_sizes(segment, system));
+        let mut sums = vec![Sum::default(); len];
+        let mut best = vec![Match::default(); len];
+        let mut found = Vec::with_capacity(len);
+        for word in &self.plan.words {
+            for alternative in &word.alternatives {
+                let postings: Cow<[_]> = if system.contains(&alternative.term) {
+                    segment.system_postings(alternative.term, &titles).into()
+                } else {
+                    segment.postings(alternative.term).into()
+                };
+                for posting in
+                    postings.iter().filter(|posting| posting.strength > 0 || alternative.in_details)
+                {
+                    let (best, next) =
+                        (&mut best[usize::from(posting.document)], Match::new(alternative, posting));
+                    if best.score == 0.0 {
+                        found.push(usize::from(posting.document));
+                    }
+                    if (next.score, next.share) > (best.score, best.share) {
+                        *best = next;
+                    }
                 }
             }
-            if found {
-                for document in 0..len.min(CAPACITY) {
-                    let best = std::mem::take(&mut best[document]);
-                    scores[document] += best >> 8;
-                    shares[document] += best & 0xff;
-                    held[document] += u32::from(wanted.counts & (best > 0));
-                }
+            for document in found.drain(..) {
+                sums[document].add(word, std::mem::take(&mut best[document]));
             }
         }
-        let total = if self.context > 0.0 { scores.iter().map(|&score| u64::from(score)).sum() } else { 0 };
-        let context = self.context * total as f32 / (before + len + 1) as f32;
-        for (document, profile) in segment.profiles.iter().enumerate().take(CAPACITY) {
-            if profile.name_hash == self.name_hash {
-                each(document, f32::MAX);
-            } else if held[document] >= self.plan.needed {
-                let named = profile.verb.is_some_and(|verb| self.plan.verbs.contains(&verb));
+        let total: f32 = sums.iter().map(|sum| sum.score).sum();
+        let context = self.context * total / (before + len + 1) as f32;
+        let mut hits = Vec::with_capacity(len);
+        for (document, (features, sum)) in segment.documents.iter().zip(&sums).enumerate() {
+            if features.name_hash == self.name_hash {
+                hits.push((document as u8, f32::MAX));
+            } else if sum.matches >= self.plan.min_matches {
+                let named = features.verb.is_some_and(|verb| self.plan.verbs.contains(&verb));
                 let preference =
-                    if named { self.named_verb } else { self.preferences[usize::from(profile.action.0)] };
-                let plural = if profile.plural { self.plural } else { 0.0 };
-                let covered = shares[document].min(255) as f32 / 255.0;
+                    if named { self.named_verb } else { self.preferences[usize::from(features.action.0)] };
+                let has_plural = features.plural.is_some_and(|term| !system.contains(&term));
+                let plural = if has_plural { self.plural } else { 0.0 };
+                let covered = (sum.share / f32::from(titles[document])).min(1.0);
                 let title = 1.0 + TITLE * covered * (1.0 + covered) / 2.0;
-                each(document, (scores[document] as f32 + context) * (preference + plural) * title);
+                let score = (sum.score + context) * (preference + plural) * title;
+                hits.push((document as u8, score));
             }
+        }
+        hits
+    }
+}
+
+/// By document: the shares that cover its title. Nobody should have to repeat `slack` to match all of
+/// `slack_post_message`, so the system's words are left out, unless they are the whole title.
+fn title_sizes(segment: &Segment, system: &[TermId]) -> [u8; MAX_DOCUMENTS] {
+    /// Less than this is what rounding left over.
+    const MIN_SIZE: u8 = 16;
+    let mut sizes = [u8::MAX; MAX_DOCUMENTS];
+    for posting in system.iter().flat_map(|&term| segment.postings(term)) {
+        let size = &mut sizes[usize::from(posting.document)];
+        if size.saturating_sub(posting.share) >= MIN_SIZE {
+            *size -= posting.share;
         }
     }
+    sizes
 }
 
 /// How well a tool's action suits the actions that a query names.
@@ -109,50 +186,5 @@ fn preference(named: &[Action], action: Action) -> f32 {
         _ if named.contains(&action) => NAMED,
         (Some(first), _) if first.reads() && action.reads() => READS,
         _ => 0.0,
-    }
-}
-
-/// The best entries so far, each with its best score. It sorts only now and then, so the cost stays linear.
-pub struct Best {
-    /// A positive float's bits sort as it does.
-    kept: Vec<(Reverse<u32>, usize)>,
-    most: usize,
-    /// Once there are enough entries, the last of them.
-    last: (Reverse<u32>, usize),
-}
-
-impl Best {
-    pub fn new(most: usize) -> Self {
-        Self { kept: Vec::new(), most, last: (Reverse(0), usize::MAX) }
-    }
-
-    /// `entry` is asked only for a score that stands a chance.
-    #[inline]
-    pub fn offer(&mut self, score: f32, entry: impl FnOnce() -> Option<usize>) {
-        let score = Reverse(score.to_bits());
-        if score <= self.last.0
-            && let Some(entry) = entry()
-            && (score, entry) < self.last
-        {
-            self.kept.push((score, entry));
-            if self.kept.len() / 2 > self.most {
-                self.prune();
-            }
-        }
-    }
-
-    fn prune(&mut self) {
-        self.kept.sort_unstable_by_key(|&(score, entry)| (entry, score));
-        self.kept.dedup_by_key(|(_, entry)| *entry);
-        self.kept.sort_unstable();
-        self.kept.truncate(self.most);
-        if self.kept.len() == self.most {
-            self.last = self.kept.last().copied().unwrap_or(self.last);
-        }
-    }
-
-    pub fn into_entries(mut self) -> Vec<usize> {
-        self.prune();
-        self.kept.into_iter().map(|(_, entry)| entry).collect()
     }
 }

@@ -3,32 +3,53 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hasher};
 
+use super::hash::QuickHasher;
 use super::language::Action;
-use super::vocabulary::{FormId, TermId, Vocabulary};
-use super::words::QuickHasher;
+use super::vocabulary::{FormId, TermId};
 
 /// With this many documents at most, one byte numbers them and their scores stay in the nearest cache.
-pub const CAPACITY: usize = 256;
+pub const MAX_DOCUMENTS: usize = 256;
+
+/// BM25's k1: the weighted count at which a term has half of its full strength.
+const SATURATION: f32 = 2.0;
+/// What a word of the system's name is worth: as a weighted count, and as a share of a title.
+const SYSTEM_WEIGHT: f32 = 2.0;
+const SYSTEM_SHARE: f32 = 0.4;
+
+/// A posting's strength for a weighted count.
+pub fn strength(frequency: f32) -> u8 {
+    (1.0 + 254.0 * frequency / (frequency + SATURATION)) as u8
+}
+
+/// The inverse of `strength`.
+fn frequency(strength: u8) -> f32 {
+    SATURATION * (f32::from(strength) - 0.5) / (255.5 - f32::from(strength))
+}
 
 /// One term in one document.
 #[derive(Clone, Copy, Default)]
+#[repr(Rust, packed)]
 pub struct Posting {
     pub document: u8,
-    /// How strongly the document is about the term, of 255.
+    /// How strongly the document is about the term, of 255. Zero if only its details mention the term.
     pub strength: u8,
     /// How much of the document's title the term is, of 255.
     pub share: u8,
+    /// One bit for each of the first words of the name and first sentence: whether it is this term.
+    pub positions: u16,
 }
 
 /// What ranking knows of a document besides its terms.
 #[derive(Clone, Copy)]
-pub struct Profile {
+pub struct Features {
     pub name_hash: u64,
     /// The first word of the description, where that may be a verb that is not a known action.
     pub verb: Option<TermId>,
     pub action: Action,
-    /// Whether the name has a plural.
-    pub plural: bool,
+    /// The last plural in the name.
+    pub plural: Option<TermId>,
+    /// A document with none only holds a position, and must not make its system a known word.
+    pub has_words: bool,
 }
 
 pub fn name_hash(name: &str) -> u64 {
@@ -53,7 +74,7 @@ impl Span {
 }
 
 pub struct Segment {
-    pub profiles: Box<[Profile]>,
+    pub documents: Box<[Features]>,
     pub spans: HashMap<TermId, Span, QuickHasher>,
     pub postings: Box<[Posting]>,
     /// The words that this segment keeps in the vocabulary.
@@ -65,11 +86,30 @@ impl Segment {
         self.spans.get(&term).map_or(&[], |span| &self.postings[span.range()])
     }
 
-    /// Takes the segment's documents and words out of the vocabulary's counts.
-    pub fn release(self, vocabulary: &mut Vocabulary) {
-        for (term, span) in self.spans {
-            *vocabulary.documents_mut(term) -= span.range().len() as u32;
+    /// The postings of a term of the system's name, which every document holds once more than its text says.
+    pub fn system_postings(&self, term: TermId, title_sizes: &[u8]) -> Vec<Posting> {
+        let share = |at: usize| (SYSTEM_SHARE * f32::from(title_sizes[at])) as u8;
+        let mut postings: Vec<_> = (0..self.documents.len())
+            .map(|at| Posting {
+                document: at as u8,
+                strength: strength(SYSTEM_WEIGHT),
+                share: share(at),
+                positions: 0,
+            })
+            .collect();
+        for own in self.postings(term) {
+            let posting = &mut postings[usize::from(own.document)];
+            posting.strength = strength(frequency(own.strength) + SYSTEM_WEIGHT);
+            posting.positions = own.positions;
         }
-        self.forms.iter().for_each(|&form| vocabulary.release(form));
+        postings.retain(|posting| self.documents[usize::from(posting.document)].has_words);
+        postings
+    }
+
+    /// Each term, and how many documents hold it outside their details.
+    pub fn frequencies(&self) -> impl Iterator<Item = (TermId, u32)> {
+        self.spans.iter().map(|(&term, span)| {
+            (term, self.postings[span.range()].iter().filter(|posting| posting.strength > 0).count() as u32)
+        })
     }
 }

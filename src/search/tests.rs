@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use super::*;
 use crate::random::Random;
 
-/// Tools as `name | description | params | keywords`, by system. Entries are numbered in the order given.
+/// Tools as `name | description | params | keywords | details`, by system. Entries are numbered in the order given.
 struct Catalog {
     index: Index,
     names: Vec<Vec<String>>,
@@ -13,8 +13,9 @@ fn load(index: &mut Index, group: usize, system: &str, tools: &[impl AsRef<str>]
     index.reset(group, system);
     let add = |tool: &str| {
         let mut parts = tool.split('|').map(str::trim);
-        let [name, description, params, keywords] = std::array::from_fn(|_| parts.next().unwrap_or(""));
-        index.add(group, &Document { name, description, params, keywords: &[keywords] });
+        let [name, description, params, keywords, details] =
+            std::array::from_fn(|_| parts.next().unwrap_or(""));
+        index.add(group, &Document { name, description, params, keywords: &[keywords], details });
         name.to_owned()
     };
     let names = tools.iter().map(AsRef::as_ref).map(add).collect();
@@ -39,7 +40,7 @@ impl Catalog {
     }
 
     fn names(&self, found: Found) -> Vec<&str> {
-        found.hits.into_iter().map(|hit| &*self.names[hit / 1_000][hit % 1_000]).collect()
+        found.hits.iter().map(|hit| &*self.names[hit.doc.group][hit.doc.position]).collect()
     }
 
     fn find(&self, text: &str) -> Vec<&str> {
@@ -51,6 +52,12 @@ impl Catalog {
         for (text, name) in cases {
             assert_eq!(self.find(text).first(), Some(name), "{text}");
         }
+    }
+}
+
+impl Found {
+    fn entries(&self) -> Vec<usize> {
+        self.hits.iter().map(|hit| hit.entry).collect()
     }
 }
 
@@ -73,7 +80,24 @@ fn finds_by_system_keyword_and_the_end_of_a_long_description() {
     let long = format!("long | {} Aardvark.", "Some filler text. ".repeat(400));
     let catalog = Catalog::new(&[("shop", &["ping", "pay | | | 结账 checkout", &long]), ("bank", &["ping"])]);
     catalog.assert_first(&[("checkout", "pay"), ("结账", "pay"), ("aardvark", "long")]);
-    assert_eq!(catalog.run("bank ping", false).hits[0], 1_000);
+    assert_eq!(catalog.run("bank ping", false).entries()[0], 1_000);
+}
+
+#[test]
+fn adjacent_words_rank_together() {
+    let catalog = Catalog::of(&["team_plan_review", "review_team_plan", "plan_of_review_team"]);
+    assert_eq!(catalog.find("team plan review")[0], "team_plan_review");
+    assert_eq!(catalog.find("review the team plan")[0], "review_team_plan");
+    assert_eq!(catalog.find("review team").last(), Some(&"team_plan_review"));
+}
+
+#[test]
+fn details_find_what_nothing_else_does_and_make_no_word_less_telling() {
+    let mut tools = vec!["a | Shows zebras", "b | Shows lions", "c | Shows lions"];
+    tools.extend(["d | | | | zebras zebras zebras okapi"; 5]);
+    let catalog = Catalog::of(&tools);
+    assert_eq!(catalog.find("zebras lions")[..3], ["a", "b", "c"]);
+    assert_eq!(catalog.find("okapis"), ["d"; 5]);
 }
 
 #[test]
@@ -104,7 +128,7 @@ fn word_forms_abbreviations_and_compounds_match() {
 
 #[test]
 fn inflections_share_a_stem() {
-    let stem = |word| language::stem(Word::new(word));
+    let stem = language::stem;
     for forms in [
         "copy copies copied copying",
         "box boxes",
@@ -205,9 +229,10 @@ fn all_words_means_every_word_itself() {
 #[test]
 fn a_task_prefers_the_system_that_matches_as_a_whole() {
     let catalog = Catalog::new(&[("a", &["save_draft", "ping"]), ("b", &["save_draft", "slide_layout"])]);
-    let hits = catalog.run("choose a layout for each slide of the talk and then save the draft", false).hits;
+    let hits =
+        catalog.run("choose a layout for each slide of the talk and then save the draft", false).entries();
     assert_eq!(hits.last(), Some(&0));
-    assert_eq!(catalog.run("save draft", false).hits, [0, 1_000]);
+    assert_eq!(catalog.run("save draft", false).entries(), [0, 1_000]);
 }
 
 #[test]
@@ -228,9 +253,9 @@ fn a_reset_group_leaves_nothing_behind() {
     assert_eq!(sizes.len(), 1);
     let found = catalog.run("girafes giraffes", false);
     assert!(found.hits.is_empty() && found.corrections.is_empty());
-    catalog.index.reset(0, "a");
-    catalog.index.reset(1, "b");
-    assert_eq!((catalog.index.vocabulary.size().0, catalog.index.documents), (0, 0));
+    catalog.index.reset(0, "");
+    catalog.index.reset(1, "");
+    assert_eq!((catalog.index.vocabulary.size().0, catalog.index.vocabulary.total_documents), (0, 0));
 }
 
 #[test]
@@ -239,8 +264,8 @@ fn huge_texts_are_cut_safely() {
     for text in ["x ".repeat(100_000), "aB".repeat(100_000), "9".repeat(100_000), "🙂".repeat(50_000), han]
     {
         let catalog = Catalog::of(&[&format!("{text}|needle {text}|{text}|{text}")]);
-        assert_eq!(catalog.run(&format!("needle {text}"), false).hits, [0]);
-        assert_eq!(catalog.run(&text, true).hits, [0]);
+        assert_eq!(catalog.run(&format!("needle {text}"), false).entries(), [0]);
+        assert_eq!(catalog.run(&text, true).entries(), [0]);
     }
 }
 
@@ -250,9 +275,9 @@ fn a_flood_of_new_words_is_bounded_and_spares_other_groups() {
     let flood: Vec<_> = (0..150).map(|tool| format!("flood | {}", numbers(tool))).collect();
     let mut index = Index::default();
     load(&mut index, 0, "a", &flood);
-    assert!(index.vocabulary.len() < builder::MOST_NEW_WORDS + 10_000);
+    assert!(index.vocabulary.len() < MAX_NEW_WORDS + 10_000);
     load(&mut index, 1, "b", &[format!("other | {} needle", "word ".repeat(100))]);
-    let find = |text| index.search(&Query { text, all_words: false, limit: 5 }, number).hits;
+    let find = |text| index.search(&Query { text, all_words: false, limit: 5 }, number).entries();
     assert_eq!((find("298000"), find("needle")), (vec![149], vec![1_000]));
 }
 
@@ -287,6 +312,8 @@ const PIECES: &[&str] = &[
     "İ",
     "ß",
     "Ж",
+    "aaက",
+    "ing",
     "🙂",
     "\0",
     "\u{202e}",
@@ -304,7 +331,7 @@ const PIECES: &[&str] = &[
 
 fn random_tools(random: &mut Random, most: usize) -> Vec<String> {
     let count = random.below(most);
-    (0..count).map(|_| [3, 12, 3, 1].map(|most| random.text(PIECES, most)).join("|")).collect()
+    (0..count).map(|_| [3, 12, 3, 1, 5].map(|most| random.text(PIECES, most)).join("|")).collect()
 }
 
 #[test]
@@ -329,15 +356,76 @@ fn results_do_not_depend_on_the_order_or_number_of_refreshes() {
 }
 
 #[test]
+fn a_shared_group_ranks_as_if_it_had_been_indexed_by_itself() {
+    let mut random = Random(4);
+    for _ in 0..10 {
+        let (mut shared, mut plain) = (Index::default(), Index::default());
+        let mut groups = vec![Vec::new(); 5];
+        for group in 0..groups.len() {
+            shared.reset(group, "");
+        }
+        for _ in 0..15 {
+            let (group, like, system) = (random.below(5), random.below(5), random.text(PIECES, 3));
+            if groups[like].is_empty() || random.one_in(4) {
+                let max_tools = *random.pick(&[10, 10, 2 * MAX_DOCUMENTS]);
+                groups[group] = random_tools(&mut random, max_tools);
+                load(&mut shared, group, &system, &groups[group]);
+            } else {
+                groups[group] = groups[like].clone();
+                shared.share(group, &system, like);
+            }
+            load(&mut plain, group, &system, &groups[group]);
+            for _ in 0..10 {
+                let limit = *random.pick(&[1, 10, usize::MAX]);
+                let query = Query { text: &random.text(PIECES, 20), all_words: random.one_in(4), limit };
+                let entry = *random.pick(&[number, |id: DocId| Some(id.position)]);
+                let (a, b) = (shared.search(&query, entry), plain.search(&query, entry));
+                assert_eq!(
+                    (a.hits, a.more, a.corrections),
+                    (b.hits, b.more, b.corrections),
+                    "{}",
+                    query.text
+                );
+            }
+        }
+        for group in 0..groups.len() {
+            shared.reset(group, "");
+        }
+        assert_eq!((shared.vocabulary.size().0, shared.vocabulary.total_documents), (0, 0));
+    }
+}
+
+#[test]
+fn a_half_added_group_survives_work_on_others() {
+    let mut index = Index::default();
+    let add = |index: &mut Index, name| index.add(0, &Document { name, ..Document::default() });
+    let find =
+        |index: &Index, text| index.search(&Query { text, all_words: false, limit: 9 }, number).entries();
+    index.reset(0, "a");
+    add(&mut index, "dropped");
+    index.reset(0, "a");
+    add(&mut index, "first");
+    assert!(find(&index, "dropped").is_empty());
+    load(&mut index, 1, "b", &["other"]);
+    add(&mut index, "second");
+    index.share(2, "c", 1);
+    index.reset(1, "b");
+    add(&mut index, "third");
+    index.finish(0);
+    assert_eq!(find(&index, "dropped first second third other"), [0, 1, 2]);
+    assert_eq!(find(&index, "other"), [2_000]);
+}
+
+#[test]
 fn a_limit_shared_entries_and_omissions_only_trim_the_full_ranking() {
     let mut random = Random(2);
     let mut index = Index::default();
     for group in 0..3 {
-        load(&mut index, group, "system", &random_tools(&mut random, 3 * CAPACITY));
+        load(&mut index, group, "system", &random_tools(&mut random, 3 * MAX_DOCUMENTS));
     }
     for _ in 0..200 {
         let text = &random.text(PIECES, 6);
-        let all = index.search(&Query { text, all_words: false, limit: usize::MAX }, number).hits;
+        let all = index.search(&Query { text, all_words: false, limit: usize::MAX }, number).entries();
         // Rising with the document's number, so that ties fall the same way.
         let entry = |number: usize| (!number.is_multiple_of(5)).then_some(number / 7);
         let mut seen = HashSet::new();
@@ -345,7 +433,7 @@ fn a_limit_shared_entries_and_omissions_only_trim_the_full_ranking() {
             all.into_iter().filter_map(entry).filter(|&entry| seen.insert(entry)).collect();
         let limit = random.below(30);
         let found = index.search(&Query { text, all_words: false, limit }, |id| entry(number(id)?));
-        assert_eq!(found.hits, expected[..limit.min(expected.len())], "{text}");
+        assert_eq!(found.entries(), expected[..limit.min(expected.len())], "{text}");
         assert_eq!(found.more, expected.len() > limit);
     }
 }
@@ -354,10 +442,21 @@ fn a_limit_shared_entries_and_omissions_only_trim_the_full_ranking() {
 fn a_large_group_keeps_its_positions_and_ties_go_to_the_lower_entry() {
     let mut index = Index::default();
     load(&mut index, 2, "system", &(0..600).map(|number| format!("item_{number}")).collect::<Vec<_>>());
-    let find =
-        |text| index.search(&Query { text, all_words: false, limit: 3 }, |id| Some(599 - id.position)).hits;
+    let find = |text| {
+        index.search(&Query { text, all_words: false, limit: 3 }, |id| Some(599 - id.position)).entries()
+    };
     assert_eq!(find("513"), [599 - 513]);
     assert_eq!(find("item"), [0, 1, 2]);
+}
+
+#[test]
+fn a_hit_names_the_best_document_of_its_entry() {
+    let (plain, better): (&[&str], &[&str]) = (&["purge | Removes rows"], &["purge | Removes rows of stock"]);
+    let catalog = Catalog::new(&[("a", plain), ("b", plain), ("c", better), ("d", better)]);
+    for (text, group) in [("purge", 0), ("purge stock", 2)] {
+        let found = catalog.index.search(&Query { text, all_words: false, limit: 1 }, |_| Some(7));
+        assert_eq!(found.hits, [Hit { entry: 7, doc: DocId { group, position: 0 } }]);
+    }
 }
 
 #[test]
