@@ -1,76 +1,13 @@
 // Each feature of server-everything gives the official client the same answer through the bridge as directly.
 import assert from "node:assert/strict";
-import { globSync } from "node:fs";
 import { test } from "node:test";
-import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import {
-  CreateMessageRequestSchema,
-  ElicitRequestSchema,
-  ListRootsRequestSchema,
-} from "@modelcontextprotocol/sdk/types.js";
-import { BRIDGE, call, newClient, Scene, textOf, until } from "./support/scene.js";
+import { call, Scene, textOf, until } from "./support/scene.js";
+import { DIRECT, failure, fillCache, Side } from "./support/side.js";
 
 const DOCUMENT = "demo://resource/static/document/features.md";
 const TEMPLATE = "demo://resource/dynamic/text/{resourceId}";
 
-// A client, and the prefix that the server's names have for it.
-class Side {
-  client = newClient({ roots: { listChanged: true }, sampling: {}, elicitation: { form: {}, url: {} } });
-  roots = [{ uri: "file:///first", name: "first" }];
-  #received = [];
-
-  constructor(prefix) {
-    this.prefix = prefix;
-    this.client.setRequestHandler(ListRootsRequestSchema, () => ({ roots: this.roots }));
-    this.client.setRequestHandler(CreateMessageRequestSchema, () => ({
-      role: "assistant",
-      model: "canned",
-      content: { type: "text", text: "答案" },
-    }));
-    this.client.setRequestHandler(ElicitRequestSchema, ({ params }) =>
-      params.mode === "url" ? { action: "accept" } : { action: "accept", content: { name: "Line 3", integer: 7 } },
-    );
-  }
-
-  async connect(scene, transport) {
-    // Heard at the transport: the SDK drops progress that it reads together with the reply.
-    transport.onmessage = (message) => this.#received.push(message);
-    await scene.connect(transport, this.client);
-    return this;
-  }
-
-  // Returns a function that gives the parameters of each such message from now on.
-  watch(method) {
-    const start = this.#received.length;
-    return () => this.#received.slice(start).flatMap((message) => (message.method === method ? [message.params] : []));
-  }
-
-  call(name, args) {
-    return call(this.client, this.prefix + name, args);
-  }
-
-  unprefixed(items) {
-    return items
-      .filter(({ name }) => name.startsWith(this.prefix))
-      .map((item) => ({ ...item, name: item.name.slice(this.prefix.length) }))
-      .sort((a, b) => a.name.localeCompare(b.name));
-  }
-
-  async asked(method, tool, args) {
-    const questions = this.watch(method);
-    const result = await this.call(tool, args);
-    assert.equal(questions().length, 1);
-    return [questions(), result];
-  }
-}
-
 const byUri = (items) => items.toSorted((a, b) => (a.uri ?? a.uriTemplate).localeCompare(b.uri ?? b.uriTemplate));
-const failure = (promise) =>
-  promise.then(
-    () => assert.fail("the request succeeded"),
-    ({ code, message, data }) => ({ code, message, data }),
-  );
 
 const FEATURES = {
   ping: (side) => side.client.ping(),
@@ -99,6 +36,16 @@ const FEATURES = {
   },
   sampling: (side) => side.asked("sampling/createMessage", "trigger-sampling-request", { prompt: "问题" }),
   "form elicitation": (side) => side.asked("elicitation/create", "trigger-elicitation-request"),
+  "elicitation that is turned down": async (side) => {
+    const outcomes = [];
+    for (const action of ["decline", "cancel"]) {
+      side.action = action;
+      outcomes.push(await side.call("trigger-elicitation-request"));
+      assert.ok(textOf(outcomes.at(-1)).includes(`User ${action}`));
+    }
+    side.action = "accept";
+    return outcomes;
+  },
   "URL elicitation": (side) =>
     side.asked("elicitation/create", "trigger-url-elicitation", { url: "https://a.example/", elicitationId: "one" }),
   "the error that asks for URL elicitation": async (side) => {
@@ -175,20 +122,6 @@ const FEATURES = {
   },
 };
 
-const DIRECT = {
-  stdio: (scene, server) => scene.stdio(server),
-  streamableHttp: (_, { url }) => new StreamableHTTPClientTransport(new URL(url)),
-  sse: (_, { url }) => new SSEClientTransport(new URL(url)),
-};
-
-// Leaves the catalog on the disk, so that the next bridge starts with its child asleep.
-async function fillCache(scene, config) {
-  const { client } = await new Side("all__").connect(scene, scene.stdio({ command: BRIDGE, args: [config] }));
-  await Promise.all([client.listTools(), client.listPrompts(), client.listResources(), client.listResourceTemplates()]);
-  await until("the cache", () => globSync(scene.path(".cache/mcp-multi-bridge/*")).length);
-  await client.close();
-}
-
 for (const [transport, start] of [
   ["stdio", "first"],
   ["stdio", "second"],
@@ -200,7 +133,7 @@ for (const [transport, start] of [
     const direct = await new Side("").connect(scene, DIRECT[transport](scene, await scene.everything(transport)));
     const servers = { all: await scene.tapped("backend", await scene.everything(transport)) };
     const config = scene.config({ toolMode: "flat", servers });
-    if (start === "second") await fillCache(scene, config);
+    if (start === "second") await fillCache(scene, config, new Side("all__"));
     const bridged = await new Side("all__").connect(scene, await scene.bridgeTransport([config]));
     const toBackend = (method) => scene.sent("backend", "client").filter((message) => message.method === method);
 

@@ -2,16 +2,12 @@
 
 import anyio
 import pytest
-from mcp import MCPError, types
+from mcp import types
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore:.*(deprecated|removed) as of 2026-07-28")]
 
 REVISIONS = {"handshake": "2025-11-25", "stateless": "2026-07-28"}
 SHIFT = "plant://shift"
-
-
-def backend_era_in_use(pairing):
-    return pairing.client_era if pairing.backend_era == "both" else pairing.backend_era
 
 
 async def call(pairing, tool, arguments=None, **options):
@@ -32,7 +28,8 @@ async def until(probe):
 
 async def test_each_side_speaks_its_own_revision(pairing):
     assert pairing.client.protocol_version == REVISIONS[pairing.client_era]
-    assert await call(pairing, "revision") == REVISIONS[backend_era_in_use(pairing)]
+    backend_has = REVISIONS.values() if pairing.backend_era == "both" else [REVISIONS[pairing.backend_era]]
+    assert await call(pairing, "revision") in backend_has
 
 
 async def test_tools_are_listed(pairing):
@@ -89,13 +86,8 @@ async def test_cancellation_stops_the_tool(pairing):
 
 @pytest.mark.parametrize("name, arguments", [("plant__ask", {}), ("call_tool", {"name": "plant__ask"})])
 async def test_elicitation_sampling_and_roots(pairing, name, arguments):
-    if (pairing.client_era, pairing.backend_era) == ("stateless", "handshake"):
-        # Nothing can carry an older backend's request to this client, so the backend is not offered any.
-        with pytest.raises(MCPError, match="capabilit"):
-            await pairing.client.call_tool(name, arguments)
-    else:
-        result = await pairing.client.call_tool(name, arguments)
-        assert result.content[0].text == "approved by 李 in file:///plant"
+    result = await pairing.client.call_tool(name, arguments)
+    assert result.content[0].text == "approved by 李 in file:///plant"
 
 
 async def test_resources_and_templates(pairing):

@@ -19,7 +19,8 @@ export const node = (...args) => ({ command: process.execPath, args });
 export const npmProgram = (name) => local(`node_modules/@modelcontextprotocol/${name}/dist/index.js`);
 export const preload = (name) => `--import=${local(`support/${name}.js`)}`;
 export const textOf = (result) => result.content.map((block) => block.text ?? "").join("\n");
-export const newClient = (capabilities = {}) => new Client({ name: "interop", version: "1" }, { capabilities });
+export const newClient = (capabilities = {}, options = {}) =>
+  new Client({ name: "interop", version: "1" }, { capabilities, ...options });
 
 export async function until(what, probe) {
   for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(25)) {

@@ -58,10 +58,9 @@ function checkMessage(message, request, role, version) {
   assert.ok(request, "no request is waiting for this reply");
   if (message.error) return;
   assert.equal("resultType" in message.result, version === STATELESS, "resultType belongs to one revision");
-  const type =
-    message.result.resultType === "input_required"
-      ? "InputRequiredResult"
-      : revision.typeOf(`${other}Request`, request.method).replace(/Request$/, "Result");
+  let type = revision.typeOf(`${other}Request`, request.method).replace(/Request$/, "Result");
+  if (message.result.resultType === "input_required") type = "InputRequiredResult";
+  if (request.params?.task && message.result.task) type = "CreateTaskResult";
   revision.check(type in revision.types ? type : "EmptyResult", message.result);
 }
 
