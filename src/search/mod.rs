@@ -31,7 +31,7 @@ pub struct Document<'a> {
     pub keywords: &'a [&'a str],
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DocId {
     pub group: usize,
     pub position: usize,
@@ -44,9 +44,15 @@ pub struct Query<'a> {
     pub limit: usize,
 }
 
+pub struct Hit {
+    pub entry: usize,
+    /// The entry's best-scoring document.
+    pub doc: DocId,
+}
+
 pub struct Found {
-    /// Entry numbers, best first.
-    pub hits: Vec<usize>,
+    /// Best first.
+    pub hits: Vec<Hit>,
     /// Whether there are hits beyond the limit.
     pub more: bool,
     /// Each word as typed, and the word that was searched in its place.
@@ -105,11 +111,12 @@ impl Index {
         for (group, Group { segments, .. }) in self.groups.iter().enumerate() {
             for (segment, before) in segments.iter().zip((0..).step_by(CAPACITY)) {
                 scorer.score(segment, before, |document, score| {
-                    best.offer(score, || entry(DocId { group, position: before + document }));
+                    let doc = DocId { group, position: before + document };
+                    best.offer(score, doc, || entry(doc));
                 });
             }
         }
-        let mut hits = best.into_entries();
+        let mut hits = best.into_hits();
         let more = hits.len() > query.limit;
         hits.truncate(query.limit);
         Found { hits, more, corrections: plan.corrections }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::language::Action;
 use super::plan::Plan;
 use super::segment::{self, CAPACITY, Segment};
+use super::{DocId, Hit};
 
 /// Scores are summed as integers, in this many parts of one, so that the sums are exact and take few instructions.
 const PARTS: f32 = 1_024.0;
@@ -115,7 +116,7 @@ fn preference(named: &[Action], action: Action) -> f32 {
 /// The best entries so far, each with its best score. It sorts only now and then, so the cost stays linear.
 pub struct Best {
     /// A positive float's bits sort as it does.
-    kept: Vec<(Reverse<u32>, usize)>,
+    kept: Vec<(Reverse<u32>, usize, DocId)>,
     most: usize,
     /// Once there are enough entries, the last of them.
     last: (Reverse<u32>, usize),
@@ -128,13 +129,13 @@ impl Best {
 
     /// `entry` is asked only for a score that stands a chance.
     #[inline]
-    pub fn offer(&mut self, score: f32, entry: impl FnOnce() -> Option<usize>) {
+    pub fn offer(&mut self, score: f32, doc: DocId, entry: impl FnOnce() -> Option<usize>) {
         let score = Reverse(score.to_bits());
         if score <= self.last.0
             && let Some(entry) = entry()
             && (score, entry) < self.last
         {
-            self.kept.push((score, entry));
+            self.kept.push((score, entry, doc));
             if self.kept.len() / 2 > self.most {
                 self.prune();
             }
@@ -142,17 +143,17 @@ impl Best {
     }
 
     fn prune(&mut self) {
-        self.kept.sort_unstable_by_key(|&(score, entry)| (entry, score));
-        self.kept.dedup_by_key(|(_, entry)| *entry);
+        self.kept.sort_unstable_by_key(|&(score, entry, doc)| (entry, score, doc));
+        self.kept.dedup_by_key(|(_, entry, _)| *entry);
         self.kept.sort_unstable();
         self.kept.truncate(self.most);
         if self.kept.len() == self.most {
-            self.last = self.kept.last().copied().unwrap_or(self.last);
+            self.last = self.kept.last().map_or(self.last, |&(score, entry, _)| (score, entry));
         }
     }
 
-    pub fn into_entries(mut self) -> Vec<usize> {
+    pub fn into_hits(mut self) -> Vec<Hit> {
         self.prune();
-        self.kept.into_iter().map(|(_, entry)| entry).collect()
+        self.kept.into_iter().map(|(_, entry, doc)| Hit { entry, doc }).collect()
     }
 }

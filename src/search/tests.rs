@@ -39,7 +39,7 @@ impl Catalog {
     }
 
     fn names(&self, found: Found) -> Vec<&str> {
-        found.hits.into_iter().map(|hit| &*self.names[hit / 1_000][hit % 1_000]).collect()
+        found.entries().into_iter().map(|hit| &*self.names[hit / 1_000][hit % 1_000]).collect()
     }
 
     fn find(&self, text: &str) -> Vec<&str> {
@@ -73,7 +73,7 @@ fn finds_by_system_keyword_and_the_end_of_a_long_description() {
     let long = format!("long | {} Aardvark.", "Some filler text. ".repeat(400));
     let catalog = Catalog::new(&[("shop", &["ping", "pay | | | 结账 checkout", &long]), ("bank", &["ping"])]);
     catalog.assert_first(&[("checkout", "pay"), ("结账", "pay"), ("aardvark", "long")]);
-    assert_eq!(catalog.run("bank ping", false).hits[0], 1_000);
+    assert_eq!(catalog.run("bank ping", false).entries()[0], 1_000);
 }
 
 #[test]
@@ -205,9 +205,10 @@ fn all_words_means_every_word_itself() {
 #[test]
 fn a_task_prefers_the_system_that_matches_as_a_whole() {
     let catalog = Catalog::new(&[("a", &["save_draft", "ping"]), ("b", &["save_draft", "slide_layout"])]);
-    let hits = catalog.run("choose a layout for each slide of the talk and then save the draft", false).hits;
+    let hits =
+        catalog.run("choose a layout for each slide of the talk and then save the draft", false).entries();
     assert_eq!(hits.last(), Some(&0));
-    assert_eq!(catalog.run("save draft", false).hits, [0, 1_000]);
+    assert_eq!(catalog.run("save draft", false).entries(), [0, 1_000]);
 }
 
 #[test]
@@ -239,8 +240,8 @@ fn huge_texts_are_cut_safely() {
     for text in ["x ".repeat(100_000), "aB".repeat(100_000), "9".repeat(100_000), "🙂".repeat(50_000), han]
     {
         let catalog = Catalog::of(&[&format!("{text}|needle {text}|{text}|{text}")]);
-        assert_eq!(catalog.run(&format!("needle {text}"), false).hits, [0]);
-        assert_eq!(catalog.run(&text, true).hits, [0]);
+        assert_eq!(catalog.run(&format!("needle {text}"), false).entries(), [0]);
+        assert_eq!(catalog.run(&text, true).entries(), [0]);
     }
 }
 
@@ -252,7 +253,7 @@ fn a_flood_of_new_words_is_bounded_and_spares_other_groups() {
     load(&mut index, 0, "a", &flood);
     assert!(index.vocabulary.len() < builder::MOST_NEW_WORDS + 10_000);
     load(&mut index, 1, "b", &[format!("other | {} needle", "word ".repeat(100))]);
-    let find = |text| index.search(&Query { text, all_words: false, limit: 5 }, number).hits;
+    let find = |text| index.search(&Query { text, all_words: false, limit: 5 }, number).entries();
     assert_eq!((find("298000"), find("needle")), (vec![149], vec![1_000]));
 }
 
@@ -323,7 +324,12 @@ fn results_do_not_depend_on_the_order_or_number_of_refreshes() {
         for _ in 0..50 {
             let query = Query { text: &random.text(PIECES, 20), all_words: random.one_in(4), limit: 10 };
             let (a, b) = (fresh.search(&query, number), worn.search(&query, number));
-            assert_eq!((a.hits, a.more, a.corrections), (b.hits, b.more, b.corrections), "{}", query.text);
+            assert_eq!(
+                (a.entries(), a.more, a.corrections),
+                (b.entries(), b.more, b.corrections),
+                "{}",
+                query.text
+            );
         }
     }
 }
@@ -337,7 +343,7 @@ fn a_limit_shared_entries_and_omissions_only_trim_the_full_ranking() {
     }
     for _ in 0..200 {
         let text = &random.text(PIECES, 6);
-        let all = index.search(&Query { text, all_words: false, limit: usize::MAX }, number).hits;
+        let all = index.search(&Query { text, all_words: false, limit: usize::MAX }, number).entries();
         // Rising with the document's number, so that ties fall the same way.
         let entry = |number: usize| (!number.is_multiple_of(5)).then_some(number / 7);
         let mut seen = HashSet::new();
@@ -345,7 +351,7 @@ fn a_limit_shared_entries_and_omissions_only_trim_the_full_ranking() {
             all.into_iter().filter_map(entry).filter(|&entry| seen.insert(entry)).collect();
         let limit = random.below(30);
         let found = index.search(&Query { text, all_words: false, limit }, |id| entry(number(id)?));
-        assert_eq!(found.hits, expected[..limit.min(expected.len())], "{text}");
+        assert_eq!(found.entries(), expected[..limit.min(expected.len())], "{text}");
         assert_eq!(found.more, expected.len() > limit);
     }
 }
@@ -354,8 +360,9 @@ fn a_limit_shared_entries_and_omissions_only_trim_the_full_ranking() {
 fn a_large_group_keeps_its_positions_and_ties_go_to_the_lower_entry() {
     let mut index = Index::default();
     load(&mut index, 2, "system", &(0..600).map(|number| format!("item_{number}")).collect::<Vec<_>>());
-    let find =
-        |text| index.search(&Query { text, all_words: false, limit: 3 }, |id| Some(599 - id.position)).hits;
+    let find = |text| {
+        index.search(&Query { text, all_words: false, limit: 3 }, |id| Some(599 - id.position)).entries()
+    };
     assert_eq!(find("513"), [599 - 513]);
     assert_eq!(find("item"), [0, 1, 2]);
 }
@@ -390,5 +397,11 @@ fn any_summary_is_one_short_printable_line() {
         let most = *random.pick(&[5, 20, 200]);
         let line = summary(&random.text(PIECES, most), &random.text(PIECES, most));
         assert!(line.chars().count() <= 120 && !line.contains(crate::text::is_control), "{line:?}");
+    }
+}
+
+impl Found {
+    fn entries(&self) -> Vec<usize> {
+        self.hits.iter().map(|hit| hit.entry).collect()
     }
 }
