@@ -12,6 +12,7 @@ use crate::protocol::json::{self, Object};
 use crate::protocol::message::{INTERNAL_ERROR, Kind, Message, Reply};
 use crate::protocol::schema::Parameters;
 use crate::protocol::{Severity, envelope, result};
+use crate::tenant::Choice;
 
 pub struct Forward {
     pub backend: usize,
@@ -29,7 +30,9 @@ pub enum Aftercare {
 pub struct ToolNotes {
     /// The full name.
     pub name: String,
-    pub org: Option<usize>,
+    pub choice: Option<Choice>,
+    /// A raw content block that ends the answer.
+    pub default_note: Option<String>,
     pub token: Option<String>,
     pub is_indirect: bool,
     pub request_bytes: usize,
@@ -51,6 +54,12 @@ pub struct Forwarded {
 
 impl Bridge {
     pub(super) fn forward(&mut self, asker: Asker, Forward { backend, call, aftercare }: Forward) {
+        if let (Some(tenants), Aftercare::Tool(ToolNotes { choice: Some(choice), .. })) =
+            (&mut self.tenants, &aftercare)
+            && choice.is_default
+        {
+            tenants.history.note_default_used(&tenants.settings.orgs[choice.org].key);
+        }
         let meta = call.meta();
         let (progress_token, log_level) =
             (meta.get("progressToken").map(String::from), Severity::of(&meta, envelope::LOG_LEVEL));
@@ -106,10 +115,15 @@ impl Bridge {
                 let explained = self.explain_expiry(notes, &reply);
                 // It would replace a good answer to the same call.
                 if explained.is_none() {
-                    self.record_call(forwarded.backend, call, &reply);
+                    self.record_for_replay(forwarded.backend, notes, call, &reply);
                 }
                 if let Some(explained) = explained {
                     (reply, outcome) = (Reply::Result(explained.into()), "login_expired");
+                    if let (Some(tenants), Some(key), Some(token)) =
+                        (&mut self.tenants, &call.org, &notes.token)
+                    {
+                        tenants.history.note_expired(key, token);
+                    }
                 } else if outcome != "ok"
                     && let Some(hinted) = self.with_schema(notes, call, &reply)
                 {
@@ -123,6 +137,10 @@ impl Bridge {
                         *raw = cut.into();
                     }
                 }
+                // Last, so that it is neither recorded nor cut.
+                if let Some(noted) = notes.default_note.as_ref().and_then(|note| with_block(&reply, note)) {
+                    reply = noted;
+                }
                 self.audit_call(&forwarded, message.raw_body().len(), outcome);
             }
             (Aftercare::Requalify(prefix), Reply::Result(raw)) => {
@@ -133,9 +151,23 @@ impl Bridge {
         self.client.reply(forwarded.asker, &reply);
     }
 
+    fn record_for_replay(&mut self, backend: usize, notes: &ToolNotes, call: &Call, reply: &Reply) {
+        match (&self.tenants, notes.choice) {
+            (Some(tenants), Some(choice)) if self.recorder.is_some() => {
+                let params = tenants.with_id_as_written(&tenants.settings.orgs[choice.org], &call.params);
+                self.record_call(
+                    backend,
+                    &Call { org: call.org.clone(), ..Call::new(call.method, params) },
+                    reply,
+                );
+            }
+            _ => self.record_call(backend, call, reply),
+        }
+    }
+
     fn explain_expiry(&self, notes: &ToolNotes, reply: &Reply) -> Option<String> {
         let (tenants, Reply::Result(raw)) = (self.tenants.as_ref()?, reply) else { return None };
-        tenants.explain_expiry(&tenants.settings.orgs[notes.org?], raw)
+        tenants.explain_expiry(&tenants.settings.orgs[notes.choice?.org], raw)
     }
 
     /// A failure with the tool's schema added, if the model called blind and left out a required argument.
@@ -146,20 +178,7 @@ impl Bridge {
         let arguments = Object::parse(json::pointer(&call.params, "/arguments")?)?;
         let required = Parameters::of(self.catalog.tool(target.copies[0]).schema()).required;
         required.iter().find(|name| arguments.get(name).is_none())?;
-        let hint = self.schema_hint(&target);
-        Some(match reply {
-            Reply::Result(raw) => {
-                let failed = Object::parse(raw)?;
-                let content =
-                    json::array(failed.items("content").into_iter().chain([&*result::text_block(&hint)]));
-                Reply::Result(failed.with("content", content).to_json().into())
-            }
-            Reply::Error(raw) => {
-                let error = Object::parse(raw)?;
-                let message = format!("{}\n{hint}", error.string("message")?);
-                Reply::Error(error.with_string("message", &message).to_json().into())
-            }
-        })
+        with_block(reply, &result::text_block(&self.schema_hint(&target)))
     }
 
     /// Counts a tool call that has ended, for the status tool and the audit log.
@@ -174,8 +193,8 @@ impl Bridge {
                 org: self
                     .tenants
                     .as_ref()
-                    .zip(notes.org)
-                    .map(|(tenants, org)| tenants.settings.orgs[org].key.clone()),
+                    .zip(notes.choice)
+                    .map(|(tenants, choice)| tenants.settings.orgs[choice.org].key.clone()),
                 duration_ms: took.as_micros() as f64 / 1e3,
                 request_bytes: notes.request_bytes,
                 response_bytes,
@@ -183,4 +202,20 @@ impl Bridge {
             });
         }
     }
+}
+
+/// The reply with a text block after its content. An error has no blocks, so its message gains the text.
+fn with_block(reply: &Reply, block: &str) -> Option<Reply<'static>> {
+    Some(match reply {
+        Reply::Result(raw) => {
+            let result = Object::parse(raw)?;
+            let content = json::array(result.items("content").into_iter().chain([block]));
+            Reply::Result(result.with("content", content).to_json().into())
+        }
+        Reply::Error(raw) => {
+            let error = Object::parse(raw)?;
+            let message = format!("{}\n{}", error.string("message")?, result::block_text(block)?);
+            Reply::Error(error.with_string("message", &message).to_json().into())
+        }
+    })
 }

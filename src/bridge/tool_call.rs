@@ -1,6 +1,7 @@
 //! The one way to a backend's tool. Listed tools, the call tools and the shell all come through `call_tool`.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Bridge;
@@ -9,12 +10,11 @@ use super::dispatch::{Done, Halt, Request, Step, required};
 use super::waiting::Reason;
 use crate::backend::Call;
 use crate::catalog::{Lookup, Place, Target, policy};
-use crate::config::Org;
 use crate::protocol::json::{self, Object};
 use crate::protocol::schema::Parameters;
 use crate::protocol::{List, headers};
-use crate::tenant::{ORG_KEY, Tenants, Text, Tokens, resembles_org_key};
-use crate::text;
+use crate::tenant::{Choice, ORG_KEY, Text, Tokens, resembles_org_key, resembles_tenant_id};
+use crate::{secrets, text};
 
 /// How long a name that is nobody's in particular waits for the refreshes that it forces.
 const LONGEST_BLIND_WAIT: Duration = Duration::from_secs(10);
@@ -49,13 +49,22 @@ impl Bridge {
         for (key, raw) in params.iter().filter(|(key, _)| !matches!(&**key, "name" | "arguments" | "_meta")) {
             if key == ORG_KEY {
                 call.org_keys.push(raw);
-            } else if resembles_org_key(&key) || Parameters::default().resembles(&key, &["name", "arguments"])
+            } else if resembles_org_key(&key)
+                || resembles_tenant_id(&key)
+                || Parameters::default().resembles(&key, &["name", "arguments"])
             {
                 call.strays.push(json::quote(&key));
             }
         }
         let target = self.resolve(request, call.name)?;
-        let step = self.prepare(request, &call, &target);
+        let tokens =
+            self.tenants_of(target.copies[0]).map(|tenants| Tokens::new(tenants.settings.token_file.read()));
+        let step = self.prepare(request, &call, &target, tokens.as_ref());
+        if let (Some(tenants), Some(tokens)) = (&mut self.tenants, &tokens)
+            && !matches!(step, Err(Halt::Wait(_)))
+        {
+            tenants.history.note_current(tokens.current(&tenants.settings).as_deref());
+        }
         if let (Err(Halt::Refuse(_)), Some(audit)) = (&step, &mut self.audit) {
             audit.refusal(&target.name, &self.catalog.sources[target.copies[0].source].name);
         }
@@ -138,9 +147,26 @@ impl Bridge {
         explanation
     }
 
-    fn prepare(&mut self, request: &Request, call: &ToolCall, target: &Target) -> Step {
-        let given = self.read_arguments(call, target)?;
-        let (place, org) = self.choose_copy(request, call, target, &given)?;
+    fn prepare(
+        &mut self,
+        request: &Request,
+        call: &ToolCall,
+        target: &Target,
+        tokens: Option<&Tokens>,
+    ) -> Step {
+        let (given, first) = (self.read_arguments(call, target)?, target.copies[0]);
+        // Copies merge only if their parameters and fixed arguments are the same, so the first stands for all.
+        let tools = Arc::clone(&self.catalog.sources[first.source].tools);
+        let is_rewritten = tokens.is_some() || policy::fixed(&self.catalog.overrides(first)).next().is_some();
+        let parsed = is_rewritten.then(|| {
+            (Object::parse(&given).unwrap_or_default(), Parameters::of(tools[first.position].schema()))
+        });
+        let (place, choice) = match (&parsed, tokens) {
+            (Some((arguments, parameters)), Some(tokens)) => {
+                self.choose_copy(request, call, target, arguments, parameters, tokens)?
+            }
+            _ => (first, None),
+        };
         self.confirm(request, place.source)?;
         if call.must_be_read_only && !self.catalog.is_read_only(&target.copies) {
             return Err(format!(
@@ -151,28 +177,39 @@ impl Bridge {
         }
         let (tool, overrides) = (self.catalog.tool(place), self.catalog.overrides(place));
         let mut backend = self.catalog.sources[place.source].backends.start;
-        let tenant =
-            self.tenants.as_ref().zip(org).map(|(tenants, org)| (tenants, &tenants.settings.orgs[org]));
-        let (fixed, mut token) = (policy::fixed_names(&overrides), None);
-        let arguments = if fixed.is_empty() && tenant.is_none() {
-            given
-        } else {
-            let (mut arguments, parameters) =
-                (Object::parse(&given).unwrap_or_default(), Parameters::of(tool.schema()));
-
-            let own = tenant.map(|(tenants, _)| tenants.own_arguments()).unwrap_or_default();
-            parameters.strip(&mut arguments, &[own, fixed].concat());
-            policy::fixed(&overrides).for_each(|(name, raw)| arguments.set(name, raw));
-            if let Some((tenants, org)) = tenant {
-                token = tenants.inject(org, &mut arguments, &parameters, &Tokens::new(&tenants.settings))?;
-                backend += org.connection;
+        let tenant = self
+            .tenants
+            .as_ref()
+            .zip(choice)
+            .map(|(tenants, choice)| (tenants, &tenants.settings.orgs[choice.org]));
+        let mut token = None;
+        let arguments: Cow<str> = match parsed {
+            None => Cow::Borrowed(&given),
+            Some((mut arguments, parameters)) => {
+                let fixed = policy::fixed_names(&overrides);
+                let own = tenant.map(|(tenants, _)| tenants.own_arguments()).unwrap_or_default();
+                parameters.strip(&mut arguments, &[&own[..], &fixed].concat());
+                policy::fixed(&overrides).for_each(|(name, raw)| arguments.set(name, raw));
+                if let Some(((tenants, org), tokens)) = tenant.zip(tokens) {
+                    token =
+                        tenants.inject(org, &mut arguments, tool.schema(), &parameters, &fixed, tokens)?;
+                    backend += org.connection;
+                }
+                arguments.to_json().into()
             }
-            arguments.to_json().into()
         };
+        if let Some(token) = &token {
+            secrets::register(token);
+        }
         let mirrored = headers::parameters(&headers::mirrored(tool.schema()).unwrap_or_default(), &arguments);
         let notes = ToolNotes {
             name: self.catalog.entries()[target.entry].name.to_string(),
-            org,
+            choice,
+            default_note: self
+                .tenants
+                .as_ref()
+                .zip(choice)
+                .and_then(|(tenants, choice)| tenants.default_note(choice, &target.copies)),
             token,
             is_indirect: call.is_indirect,
             request_bytes: arguments.len(),
@@ -222,26 +259,23 @@ impl Bridge {
         request: &Request,
         call: &ToolCall,
         target: &Target,
-        arguments: &str,
-    ) -> Result<(Place, Option<usize>), Halt> {
+        arguments: &Object,
+        parameters: &Parameters,
+        tokens: &Tokens,
+    ) -> Result<(Place, Option<Choice>), Halt> {
         let first = target.copies[0];
         let Some(tenants) = self.tenants_of(first) else { return Ok((first, None)) };
-        let (tool, offering) = (self.catalog.tool(first), offering(tenants, &target.copies));
-        // Copies merge only if their fixed arguments are the same.
-        let overrides = self.catalog.overrides(first);
+        let (tool, overrides) = (self.catalog.tool(first), self.catalog.overrides(first));
         let fixed_keys = policy::fixed(&overrides).filter(|(name, _)| *name == ORG_KEY).map(|(_, raw)| raw);
         let named: Vec<&str> = call.org_keys.iter().copied().chain(fixed_keys).collect();
-        let (arguments, parameters) =
-            (Object::parse(arguments).unwrap_or_default(), Parameters::of(tool.schema()));
-        let chosen =
-            tenants.choose(&named, &arguments, &parameters, &Tokens::new(&tenants.settings), &offering)?;
-        let org = &tenants.settings.orgs[chosen];
+        let choice = tenants.choose(&self.catalog, target, &named, arguments, parameters, tokens)?;
+        let org = &tenants.settings.orgs[choice.org];
         if let Some(&place) = target.copies.iter().find(|place| place.source == org.route) {
-            return Ok((place, Some(chosen)));
+            return Ok((place, Some(choice)));
         }
         let (route, source) = (org.route, &self.catalog.sources[org.route]);
         let cause = source.trouble().unwrap_or_else(|| tenants.say(Text::NotOffered(org, &target.name)));
-        let refusal = cause + &tenants.say(Text::Choices(&offering));
+        let refusal = cause + &tenants.say(Text::Choices(&tenants.offering(&target.copies)));
         // The organization's route may have gained the tool, or not have answered yet.
         if source.position(&tool.name).is_none() {
             self.refresh_once(request, &[route], None)?;
@@ -267,11 +301,6 @@ impl Bridge {
         )
         .into())
     }
-}
-
-/// The organizations that offer these copies of a route's tool.
-pub fn offering<'a>(tenants: &'a Tenants, copies: &[Place]) -> Vec<&'a Org> {
-    tenants.on_routes(copies.iter().map(|place| place.source))
 }
 
 /// Models also give an object as a string, and no arguments as null.

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use super::Bridge;
 use super::dispatch::{Done, Request, Step};
-use super::tool_call::offering;
 use crate::catalog::policy::Access;
 use crate::catalog::{Entry, Lookup, Place, Source};
 use crate::config::{Endpoint, ToolMode};
@@ -121,6 +120,9 @@ impl Bridge {
     /// What is wrong with the config that shows only once the tools are known.
     pub(super) fn catalog_warnings(&self) -> Vec<String> {
         let mut warnings = self.catalog.pattern_warnings();
+        if let Some(tenants) = &self.tenants {
+            warnings.extend(tenants.problems(&self.catalog).into_iter().map(|problem| problem.text));
+        }
         let (resident, sources) = (self.settings.resident.as_deref(), &self.catalog.sources);
         if self.startup_ends.is_none() || self.loading().next().is_some() {
             return warnings;
@@ -140,13 +142,10 @@ impl Bridge {
 
     /// A tool's whole definition, as the client is to call it.
     pub(super) fn definition(&self, name: &str, copies: &[Place]) -> Object<'_> {
-        let mut definition = self.catalog.definition(name, copies);
-        if let Some(tenants) = self.tenants_of(copies[0]) {
-            let schema =
-                tenants.present(definition.get("inputSchema").unwrap_or("{}"), &offering(tenants, copies));
-            definition.set("inputSchema", schema);
+        match self.tenants_of(copies[0]) {
+            Some(tenants) => tenants.definition(&self.catalog, name, copies),
+            None => self.catalog.definition(name, copies),
         }
-        definition
     }
 
     fn listed_definition(&self, name: &str, entry: &Entry, is_modern: bool) -> String {

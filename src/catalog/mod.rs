@@ -18,7 +18,7 @@ pub use tool::Tool;
 
 use crate::config::{Policy, ToolOverride};
 use crate::protocol::List;
-use crate::protocol::json::Object;
+use crate::protocol::json::{self, Object};
 use crate::protocol::schema;
 use crate::search::{DocId, Document, Found, Index, Query};
 use crate::{pattern, text};
@@ -122,6 +122,12 @@ impl Catalog {
 
     pub fn is_read_only(&self, copies: &[Place]) -> bool {
         copies.iter().all(|&place| self.tool(place).read_only)
+    }
+
+    /// Whether the copies have one definition, to the letter.
+    pub fn are_identical(&self, copies: &[Place]) -> bool {
+        let words = |place| (&self.tool(place).raw, policy::description(&self.overrides(place)));
+        copies.windows(2).all(|pair| words(pair[0]) == words(pair[1]))
     }
 
     /// The most visible that policy makes any of these copies.
@@ -230,6 +236,10 @@ impl Catalog {
         if !fixed.is_empty() {
             definition.set("inputSchema", schema::without(tool.schema(), &fixed));
         }
+        // What only some copies promise would mislead a client about the others.
+        for other in copies[1..].iter().map(|&place| self.tool(place)).filter(|other| other.raw != tool.raw) {
+            keep_shared_claims(&mut definition, &Object::parse(&other.raw).unwrap_or_default());
+        }
         let (annotations, read_only) =
             (definition.object("annotations").unwrap_or_default(), self.is_read_only(copies));
         if annotations.is_true("readOnlyHint") != read_only {
@@ -237,5 +247,26 @@ impl Catalog {
             definition.set("annotations", annotations);
         }
         definition
+    }
+}
+
+/// Removes the title, output schema and annotations that another copy does not have too.
+fn keep_shared_claims(definition: &mut Object, other: &Object) {
+    if definition.string("title") != other.string("title") {
+        definition.remove("title");
+    }
+    if definition.get("outputSchema").map(schema::structure)
+        != other.get("outputSchema").map(schema::structure)
+    {
+        definition.remove("outputSchema");
+    }
+    if let Some(own) = definition.object("annotations") {
+        let (mut shared, others) = (Object::new(), other.object("annotations").unwrap_or_default());
+        for (key, raw) in own.iter() {
+            if others.get(&key).is_some_and(|other| json::equal(raw, other)) {
+                shared.push(&key, raw);
+            }
+        }
+        definition.set("annotations", shared.to_json());
     }
 }

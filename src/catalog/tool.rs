@@ -65,6 +65,10 @@ impl Tool {
         self.description.clone().and_then(|span| json::string(&self.raw[span])).unwrap_or_default()
     }
 
+    pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
+        self.parameter_names.split(' ')
+    }
+
     pub fn takes_same_arguments(&self, other: &Tool) -> bool {
         self.fixed == other.fixed
             && (self.schema() == other.schema() || self.structure() == other.structure())

@@ -32,7 +32,12 @@ pub fn snapshot(bridge: &mut Bridge, folder: &Path, output: &mut Output) -> Resu
 }
 
 fn report(bridge: &Bridge, changes: Option<Vec<Change>>, output: &mut Output) -> Result<(), Failure> {
-    let Status { backends, warnings, .. } = bridge.status();
+    let Status { backends, mut organizations, warnings, .. } = bridge.status();
+    // One that is disabled, or that `paths` leaves out, has a cause too, but no warning.
+    organizations.retain(|org| {
+        let is_warned_of = |cause: &String| warnings.iter().any(|warning| warning.ends_with(cause));
+        org.state == "unavailable" && org.cause.as_ref().is_some_and(is_warned_of)
+    });
     if backends.is_empty() {
         return Err(Failure::Usage("the config has no usable backend; see --status".into()));
     }
@@ -43,7 +48,7 @@ fn report(bridge: &Bridge, changes: Option<Vec<Change>>, output: &mut Output) ->
     let is_fine =
         down.is_empty() && !bridge.has_failed_closed() && changes.as_ref().is_none_or(Vec::is_empty);
     if output.is_json {
-        output.report(&serde_json::json!({"ok": is_fine, "backends": backends, "changes": changes, "warnings": warnings}))?;
+        output.report(&serde_json::json!({"ok": is_fine, "backends": backends, "malformedOrganizations": organizations, "changes": changes, "warnings": warnings}))?;
         return Failure::unless(is_fine);
     }
     warnings
@@ -64,6 +69,10 @@ fn report(bridge: &Bridge, changes: Option<Vec<Change>>, output: &mut Output) ->
             &time,
             &cause,
         ]));
+    }
+    for org in &organizations {
+        let cause = org.cause.as_deref().unwrap_or_default();
+        rows.push(row([&format!("organization {}", org.key), &"malformed", &"-", &"-", &"-", &cause]));
     }
     output.table(&rows, 3..5, false)?;
     if let Some(changes) = changes {

@@ -10,7 +10,7 @@ use crate::bridge::Bridge;
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::{Kind, Message};
 use crate::protocol::result;
-use crate::search;
+use crate::{search, tenant};
 
 #[derive(Serialize)]
 struct Cost {
@@ -105,8 +105,10 @@ pub fn search(bridge: &mut Bridge, arguments: &str, output: &mut Output) -> Resu
     for hit in found.items("tools").into_iter().filter_map(Object::parse) {
         let parameters: Vec<_> = hit.items("params").into_iter().filter_map(json::string).collect();
         let [name, summary] = ["name", "summary"].map(|key| hit.string(key).unwrap_or_default());
+        let orgs: Vec<_> = hit.items(tenant::ORG_KEY).into_iter().filter_map(json::string).collect();
+        let orgs = if orgs.is_empty() { String::new() } else { format!("[orgKey {}] ", orgs.join(", ")) };
         lines.extend(
-            [format!("{name}({})", parameters.join(", ")), format!("    {summary}")]
+            [format!("{name}({})", parameters.join(", ")), format!("    {orgs}{summary}")]
                 .map(|line| crate::text::one_line(&line)),
         );
     }
@@ -146,16 +148,21 @@ pub fn read_arguments(given: Option<String>) -> Result<String, Failure> {
 
 pub fn call(bridge: &mut Bridge, tool: &str, arguments: &str, output: &mut Output) -> Result<(), Failure> {
     let reply = call_tool(bridge, tool, arguments, output)?;
-    let body = reply.body();
+    let whole = reply.body();
+    let (mut body, mut blocks) = (whole.clone(), whole.items("content"));
+    // Scripts read stdout, so that holds the backend's answer alone.
+    let note = blocks.pop_if(|block| tenant::is_default_note(block));
+    if note.is_some() {
+        body.set("content", json::array(&blocks));
+    }
     match reply.kind() {
         Kind::Error if output.is_json => {
             output.text(&Object::new().with("error", reply.raw_body()).to_json())?
         }
         Kind::Error => complain(&result::describe_error(&body)),
-        _ if output.is_json => output.text(reply.raw_body())?,
+        _ if output.is_json => output.text(&body.to_json())?,
         _ => {
-            let mut parts: Vec<_> = body
-                .items("content")
+            let mut parts: Vec<_> = blocks
                 .into_iter()
                 .map(|block| result::block_text(block).unwrap_or_else(|| outline(block).into()))
                 .collect();
@@ -166,6 +173,9 @@ pub fn call(bridge: &mut Bridge, tool: &str, arguments: &str, output: &mut Outpu
             );
             output.text(&parts.join("\n"))?;
         }
+    }
+    if let Some(note) = note.and_then(result::block_text) {
+        complain(&note);
     }
     Failure::unless(reply.kind() == Kind::Result && !body.is_true("isError"))
 }

@@ -2,6 +2,7 @@
 
 use serde_json::value::RawValue;
 
+use super::spelling::letters;
 use super::{Tenants, Text};
 use crate::config::Org;
 use crate::protocol::json::{self, Object};
@@ -16,9 +17,10 @@ impl Tenants {
         let result = (raw.len() <= LONGEST_NOTICE).then(|| Object::parse(raw))??;
         let (blocks, structured) = (result.items("content"), result.get("structuredContent"));
         let mut texts = blocks.iter().filter_map(|block| result::block_text(block));
+        let is_error = result.is_true("isError");
         let code = structured
-            .and_then(|raw| self.invalid_code(raw))
-            .or_else(|| texts.find_map(|text| self.invalid_code_in_text(&text)))?;
+            .and_then(|raw| self.invalid_code(raw, is_error))
+            .or_else(|| texts.find_map(|text| self.invalid_code_in_text(&text, is_error)))?;
         // Clients that find structured content show nothing else, so it moves into the text.
         let guidance = result::text_block(&self.say(Text::Expired(org, code)));
         let structured = structured.map(result::text_block);
@@ -28,16 +30,18 @@ impl Tenants {
         Some(explained.to_json())
     }
 
-    fn invalid_code(&self, envelope: &str) -> Option<&str> {
-        let raw = Object::parse(envelope)?.into_value(&self.settings.code_field)?;
-        self.known_code(&json::string(raw).unwrap_or(raw.into()))
+    fn invalid_code(&self, raw: &str, is_error: bool) -> Option<&str> {
+        let mut object = Object::parse(raw)?;
+        let code = object.remove(&self.settings.code_field)?;
+        let code = self.known_code(&json::string(&code).unwrap_or((*code).into()))?;
+        (is_error || is_error_envelope(&object)).then_some(code)
     }
 
     fn known_code(&self, code: &str) -> Option<&str> {
         self.settings.invalid_codes.iter().map(String::as_str).find(|known| *known == code.trim())
     }
 
-    fn invalid_code_in_text(&self, text: &str) -> Option<&str> {
+    fn invalid_code_in_text(&self, text: &str, is_error: bool) -> Option<&str> {
         // Prose before the envelope may hold brackets of its own; a few tries get past those.
         const MOST_TRIES: usize = 16;
         if let Some(status) = text.trim_start().strip_prefix("call failed, status: ") {
@@ -51,7 +55,7 @@ impl Tenants {
             rest = &rest[rest.find(['{', '['])?..];
             // A whole value is skipped at once, so a `code` nested in data never counts.
             match serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>().next()? {
-                Ok(value) => match self.invalid_code(value.get()) {
+                Ok(value) => match self.invalid_code(value.get(), is_error) {
                     Some(code) => return Some(code),
                     None => rest = &rest[value.get().len()..],
                 },
@@ -61,4 +65,36 @@ impl Tenants {
         }
         None
     }
+}
+
+/// Whether the members beside a code are those of a failure. A record, such as room 401, has a code too, and
+/// taking it for a failure would invite the model to create it again.
+fn is_error_envelope(members: &Object) -> bool {
+    const MESSAGES: [&str; 5] = ["msg", "message", "err", "reason", "detail"];
+    const EXTRAS: [&str; 11] = [
+        "data",
+        "result",
+        "status",
+        "code",
+        "path",
+        "time",
+        "timestamp",
+        "ts",
+        "traceid",
+        "requestid",
+        "reqid",
+    ];
+    if let Some(verdict @ ("true" | "false")) = members.get("success").or(members.get("ok")) {
+        return verdict == "false";
+    }
+    let names: Vec<String> = members
+        .iter()
+        .filter(|(_, raw)| !matches!(*raw, "null" | r#""""# | "{}" | "[]"))
+        .map(|(name, _)| letters(&name).collect())
+        .collect();
+    let is_message =
+        |name: &String| MESSAGES.iter().any(|word| name.starts_with(word) || name.ends_with(word));
+    names.is_empty()
+        || names.iter().any(is_message)
+            && names.iter().all(|name| is_message(name) || EXTRAS.contains(&&**name))
 }

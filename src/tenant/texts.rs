@@ -2,20 +2,34 @@
 
 use super::Tenants;
 use crate::config::{Language, Org};
+use crate::protocol::json;
 use crate::text::{self, is_han};
 
 const MOST_CHOICES: usize = 40;
 
 pub enum Text<'a> {
     StatusDescription,
-    OrgKeyDescription(&'a [&'a Org]),
+    OrgKeyDescription {
+        orgs: &'a [&'a Org],
+        is_required: bool,
+    },
+    AnsweredBy(&'a Org),
     /// Follows another text.
     Choices(&'a [&'a Org]),
     NearSpelling(&'a str),
     /// These two hold raw JSON.
     TwoKeys(&'a str, &'a str),
     UnknownOrg(&'a str),
+    /// The value stays unsaid: a wrong pointer may have found a token.
     UnknownDefault,
+    /// The keys of the default that calls have gone to, and of the later one.
+    DefaultChanged(&'a str, &'a str),
+    /// An argument's name and raw value, and the default.
+    OtherOrgMeant(&'a str, &'a str, &'a Org),
+    /// A tool's name and its combined description.
+    DescriptionsDiffer(&'a str, &'a str),
+    /// A parameter's name.
+    UnmanagedId(&'a str),
     /// A tool name, and the full names to choose from.
     Ambiguous(&'a str, &'a [String]),
     Unavailable(&'a str, &'a str),
@@ -56,16 +70,94 @@ impl Tenants {
                     "Shows each {label} of {system} with its login state, and the state of each backend. It logs nobody in."
                 ),
             ),
-            Text::OrgKeyDescription(orgs) => {
+            Text::OrgKeyDescription { orgs, is_required } => {
                 let named = text::list(
                     orgs.iter().filter_map(|org| Some(format!("{}={}", org.key, org.name.as_ref()?))),
                     MOST_CHOICES,
                 );
-                let described = pick(
-                    &[label, "，默认为最后登录的。", &named],
-                    format!("The {label} (default: last login). {named}"),
-                );
+                let described = if is_required {
+                    pick(&[label, "。", &named], format!("The {label}. {named}"))
+                } else {
+                    pick(
+                        &[label, "，默认为最后登录的。", &named],
+                        format!("The {label} (default: last login). {named}"),
+                    )
+                };
                 described.trim_end().into()
+            }
+            Text::AnsweredBy(org) => pick(
+                &["[未传 orgKey，结果来自默认", label, &title(org), "]"],
+                format!("[No orgKey was given. Answered by the default {label}: {}]", title(org)),
+            ),
+            Text::DefaultChanged(used, later) => {
+                let [used, later] =
+                    [used, later].map(|key| match self.settings.orgs.iter().find(|org| org.key == key) {
+                        Some(org) => title(org),
+                        None if self.settings.unavailable.iter().any(|(known, _)| known == key) => key.into(),
+                        // The value stays unsaid: it may be a token.
+                        None => pick(&["配置之外的", label], "one that is not in the config".into()),
+                    });
+                pick(
+                    &[
+                        "之前的调用发往默认",
+                        label,
+                        &used,
+                        "，之后有人登录了",
+                        &later,
+                        "。此后每次调用都请传 orgKey。",
+                    ],
+                    format!(
+                        "Earlier calls went to the default {label} {used}, and then someone logged in to {later}. Pass orgKey in every call from here on."
+                    ),
+                )
+            }
+            Text::OtherOrgMeant(key, raw, default) => {
+                let (key, raw, default) = (text::shorten(key, 80), text::shorten(raw, 80), title(default));
+                pick(
+                    &[
+                        "参数",
+                        &key,
+                        "的值",
+                        &raw,
+                        "不是默认",
+                        label,
+                        &default,
+                        "。要选择",
+                        label,
+                        "，请写 orgKey。",
+                    ],
+                    format!(
+                        "The argument {key:?} is {raw}, which is not the default {label}, {default}. To choose the {label}, write orgKey."
+                    ),
+                )
+            }
+            Text::DescriptionsDiffer(tool, description) => {
+                let description = text::shorten(description, 2_000);
+                pick(
+                    &["工具", tool, "的说明因", label, "而异，必须传 orgKey。\n", &description],
+                    format!(
+                        "{tool} is not described alike for each {label}, so it needs orgKey.\n{description}"
+                    ),
+                )
+            }
+            Text::UnmanagedId(name) => {
+                let (name, field) = (json::quote(&text::shorten(name, 80)), &self.settings.tenant_id_field);
+                pick(
+                    &[
+                        "工具的参数 ",
+                        &name,
+                        " 可以选择",
+                        label,
+                        "，而 tenantIdField 是",
+                        field,
+                        "，因此调用不会发送。请在配置中把 tenantIdField 设为 ",
+                        &name,
+                        "。",
+                    ],
+                    format!(
+                        "The tool's parameter {name} can choose the {label}, but tenantIdField is {field:?}, so calls are not sent. Set tenantIdField to {name} in the config."
+                    ),
+                )
             }
             Text::Choices(orgs) => {
                 let choices = text::list(orgs.iter().map(|org| title(org)), MOST_CHOICES);

@@ -1,57 +1,57 @@
 //! The token file, which a login program writes and the bridge only reads.
 
-use std::cell::OnceCell;
-
 use crate::config::{Org, ReadError, Tenancy};
 use crate::protocol::json::{self, Object};
-use crate::{secrets, text};
+use crate::text;
 
-/// The file as it is now. It is read at most once, and only if needed.
-pub struct Tokens<'a> {
-    settings: &'a Tenancy,
-    text: OnceCell<Result<String, ReadError>>,
+/// The file as it was at one moment, so that a call's organization and token belong together.
+pub struct Tokens {
+    file: Result<String, ReadError>,
 }
 
-impl<'a> Tokens<'a> {
-    pub fn new(settings: &'a Tenancy) -> Self {
-        Tokens { settings, text: OnceCell::new() }
+impl Tokens {
+    pub fn new(file: Result<String, ReadError>) -> Tokens {
+        Tokens { file }
     }
 
-    fn read(&self) -> Result<&str, &ReadError> {
-        self.text.get_or_init(|| self.settings.token_file.read()).as_deref()
+    /// The key of the organization last logged in to.
+    pub fn current(&self, settings: &Tenancy) -> Option<String> {
+        self.text_at(&settings.current_org_pointer)
     }
 
-    /// The key of the organization last logged in to, or why the file cannot be read.
-    pub fn current(&self) -> Result<Option<String>, &str> {
-        match self.read() {
-            Ok(file) => Ok(json::pointer(file, &self.settings.current_org_pointer)
-                .and_then(json::string)
-                .map(String::from)),
-            Err(error) if error.missing => Ok(None),
-            Err(error) => Err(&error.text),
+    /// Why a file that exists cannot be read.
+    pub(super) fn problem(&self) -> Option<&str> {
+        self.file.as_ref().err().filter(|error| !error.missing).map(|error| &*error.text)
+    }
+
+    pub(super) fn why_no_current(&self, settings: &Tenancy) -> String {
+        self.why_nothing_at(settings, "currentOrgPointer", &settings.current_org_pointer)
+    }
+
+    /// The organization's token, or why there is none.
+    pub fn of(&self, settings: &Tenancy, org: &Org) -> Result<String, String> {
+        // A file with room for one token holds that of the last login.
+        if !settings.token_pointer.contains("{key}")
+            && settings.orgs.len() + settings.unavailable.len() > 1
+            && self.current(settings).is_some_and(|current| current != org.key)
+        {
+            return Err("tokenPointer has no {key}, and the one token is that of another login".into());
         }
-    }
-
-    pub fn why_no_current(&self) -> String {
-        self.why_nothing_at("currentOrgPointer", &self.settings.current_org_pointer)
-    }
-
-    /// The organization's token, which is masked from now on, or why there is none.
-    pub fn of(&self, org: &Org) -> Result<String, String> {
-        let pointer = self.settings.token_pointer.replace("{key}", &json::pointer_step(&org.key));
-        let token = self.read().ok().and_then(|file| json::string(json::pointer(file, &pointer)?));
-        let token = token
+        let pointer = settings.token_pointer.replace("{key}", &json::pointer_step(&org.key));
+        self.text_at(&pointer)
             .filter(|token| !token.trim().is_empty())
-            .ok_or_else(|| self.why_nothing_at("tokenPointer", &pointer))?;
-        secrets::register(&token);
-        Ok(token.into_owned())
+            .ok_or_else(|| self.why_nothing_at(settings, "tokenPointer", &pointer))
+    }
+
+    fn text_at(&self, pointer: &str) -> Option<String> {
+        json::string(json::pointer(self.file.as_ref().ok()?, pointer)?).map(String::from)
     }
 
     /// Names the keys where the pointer loses its way, and never a value.
-    fn why_nothing_at(&self, setting: &str, pointer: &str) -> String {
-        let file = match self.read() {
+    fn why_nothing_at(&self, settings: &Tenancy, setting: &str, pointer: &str) -> String {
+        let file = match &self.file {
             Ok(file) => file,
-            Err(error) if error.missing => return format!("{} does not exist", self.settings.token_file),
+            Err(error) if error.missing => return format!("{} does not exist", settings.token_file),
             Err(error) => return error.text.clone(),
         };
         let keys_at = |at: &str| {
@@ -62,6 +62,6 @@ impl<'a> Tokens<'a> {
         };
         let levels: Vec<_> =
             pointer.match_indices('/').filter_map(|(end, _)| keys_at(&pointer[..end])).collect();
-        format!("{setting} {pointer:?} finds no text in {}; {}", self.settings.token_file, levels.join("; "))
+        format!("{setting} {pointer:?} finds no text in {}; {}", settings.token_file, levels.join("; "))
     }
 }

@@ -7,7 +7,8 @@ use crate::bridge::waiting::Reason;
 use crate::catalog::{Entry, Lookup, Place, policy};
 use crate::protocol::json::{self, Object};
 use crate::protocol::schema::Parameters;
-use crate::search::{self, Found, Query};
+use crate::search::{self, DocId, Found, Hit, Query};
+use crate::tenant::ORG_KEY;
 use crate::{secrets, text};
 
 const DEFAULT_LIMIT: usize = 5;
@@ -39,8 +40,8 @@ impl Bridge {
             Some(source) => self.browse(source, end),
             None => Found { hits: Vec::new(), more: false, corrections: Vec::new() },
         };
-        let hits: Vec<&Entry> =
-            found.hits.iter().skip(offset).map(|&hit| &self.catalog.entries()[hit]).collect();
+        let page = found.hits.get(offset..).unwrap_or_default();
+        let hits: Vec<&Entry> = page.iter().map(|hit| &self.catalog.entries()[hit.entry]).collect();
         let mut notes: Vec<String> = found
             .corrections
             .iter()
@@ -59,8 +60,7 @@ impl Bridge {
         }
         notes.extend(self.gaps(system));
 
-        let mut report =
-            Object::new().with("tools", json::array(hits.iter().map(|entry| self.summarise(entry))));
+        let mut report = Object::new().with("tools", json::array(page.iter().map(|hit| self.summarise(hit))));
         if !notes.is_empty() {
             report = report.with_string("note", &secrets::mask(&notes.join(" ")));
         }
@@ -93,10 +93,11 @@ impl Bridge {
         let mut found = self.catalog.search(query, system);
         if query.text.contains("__")
             && let Lookup::Found(target) = self.catalog.lookup(query.text)
-            && system.is_none_or(|system| target.copies.iter().any(|place| place.source == system))
+            && let Some(&place) =
+                target.copies.iter().find(|place| system.is_none_or(|system| place.source == system))
         {
-            found.hits.retain(|&hit| hit != target.entry);
-            found.hits.insert(0, target.entry);
+            found.hits.retain(|hit| hit.entry != target.entry);
+            found.hits.insert(0, hit_at(place, target.entry));
             found.more |= found.hits.len() > query.limit;
             found.hits.truncate(query.limit);
             found.corrections.clear();
@@ -106,7 +107,8 @@ impl Bridge {
 
     fn browse(&self, source: usize, limit: usize) -> Found {
         let mut entries = (0..self.catalog.sources[source].tools.len())
-            .filter_map(|position| self.catalog.entry_at(Place { source, position }));
+            .map(|position| Place { source, position })
+            .filter_map(|place| Some(hit_at(place, self.catalog.entry_at(place)?)));
         Found {
             hits: entries.by_ref().take(limit).collect(),
             more: entries.next().is_some(),
@@ -132,8 +134,9 @@ impl Bridge {
         loading.into_iter().chain((!down.is_empty()).then(|| format!("Down: {down}{}.", why())))
     }
 
-    fn summarise(&self, entry: &Entry) -> String {
-        let place = entry.copies[0];
+    fn summarise(&self, hit: &Hit) -> String {
+        let entry = &self.catalog.entries()[hit.entry];
+        let place = Place { source: hit.doc.group, position: hit.doc.position };
         let (tool, overrides) = (self.catalog.tool(place), self.catalog.overrides(place));
         let description = policy::description(&overrides).map_or_else(|| tool.description(), Into::into);
         let mut hidden = policy::fixed_names(&overrides);
@@ -144,11 +147,20 @@ impl Bridge {
                 shown.push(name);
             }
         }
-        let summary = Object::new()
+        let mut summary = Object::new()
             .with_string("name", &entry.name)
             .with_string("summary", &search::summary(&tool.name, &description));
+        if let Some(tenants) = self.tenants_of(place)
+            && let Some(orgs) = tenants.described_like(&self.catalog, &entry.copies, place)
+        {
+            summary.set(ORG_KEY, json::strings(orgs.iter().map(|org| &org.key)));
+        }
         summary.with("params", json::strings(shown)).to_json()
     }
+}
+
+fn hit_at(place: Place, entry: usize) -> Hit {
+    Hit { entry, doc: DocId { group: place.source, position: place.position } }
 }
 
 /// The query, and whether a tool must hold all its words.

@@ -104,10 +104,11 @@ impl Bridge {
     /// Whether a mistake in the config has taken away tools that no backend's state shows.
     pub fn has_failed_closed(&self) -> bool {
         self.catalog.policy().closed
-            || self
-                .tenants
-                .as_ref()
-                .is_some_and(|tenants| tenants.settings.has_malformed_org || tenants.settings.orgs.is_empty())
+            || self.tenants.as_ref().is_some_and(|tenants| {
+                tenants.settings.has_malformed_org
+                    || tenants.settings.orgs.is_empty()
+                    || tenants.problems(&self.catalog).iter().any(|problem| problem.refuses_calls)
+            })
     }
 
     pub fn is_any_backend_down(&self) -> bool {
@@ -165,19 +166,22 @@ impl Bridge {
 }
 
 fn organizations(tenants: &Tenants) -> Vec<OrgStatus> {
-    let (settings, tokens) = (&tenants.settings, Tokens::new(&tenants.settings));
-    let current = tokens.current().ok().flatten();
+    let (settings, tokens) = (&tenants.settings, Tokens::new(tenants.settings.token_file.read()));
+    let current = tokens.current(settings);
     let usable = |org: &Org| {
-        let cause = org.requires_login.then(|| tokens.of(org).err()).flatten();
+        let (state, cause) = match org.requires_login.then(|| tokens.of(settings, org)) {
+            None => ("no login needed", None),
+            Some(Err(cause)) => ("not logged in", Some(cause)),
+            Some(Ok(token)) if tenants.history.has_expired(&org.key, &token) => {
+                ("expired", Some("the backend has refused this token".into()))
+            }
+            Some(Ok(_)) => ("logged in", None),
+        };
         OrgStatus {
             key: org.key.clone(),
             name: org.name.clone(),
             system: Some(settings.routes[org.route].system.clone()),
-            state: match cause {
-                _ if !org.requires_login => "no login needed",
-                Some(_) => "not logged in",
-                None => "logged in",
-            },
+            state,
             current: current.as_ref() == Some(&org.key),
             login_command: cause.is_some().then(|| tenants.login_command(org)),
             cause,

@@ -78,7 +78,7 @@ pub fn write(bridge: &Bridge, sources: &[&Source], folder: &Folder) -> Result<()
     let language = if tenants.settings.language == Language::Chinese { "zh" } else { "en" };
     folder.write(CONFIG, &config.with_string("language", language).with("orgs", orgs).to_json(), false)?;
     // Only the key of the default organization, so that a call without orgKey replays too.
-    let current = Tokens::new(&tenants.settings).current().ok().flatten();
+    let current = Tokens::new(tenants.settings.token_file.read()).current(&tenants.settings);
     match current.filter(|key| tenants.settings.orgs.iter().any(|org| org.key == *key)) {
         Some(key) => {
             folder.write("tokens.json", &Object::new().with_string("current", &key).to_json(), false)

@@ -16,7 +16,7 @@ fn a_recording_of_format_1_replays() {
     assert_eq!(refused["error"]["message"], "No such shop");
     assert_eq!(
         [json!({}), json!({"orgKey": "sz"})].map(|org| client.ok("queryStock", org)),
-        ["太仓", "苏州"]
+        ["太仓\n[No orgKey was given. Answered by the default organization: tc]", "苏州"]
     );
     Run::of(&mut world.bare(&["--config", &config, "check", "--against", FORMAT_1]), "").exits(0);
 }

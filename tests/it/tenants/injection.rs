@@ -93,7 +93,8 @@ fn whatever_the_client_sends_the_backend_gets_only_the_chosen_organizations_toke
         let (key, id, route) = *ORGS.iter().find(|org| org.0 == *keys.first().unwrap_or(&"tc")).unwrap();
         let request = factory.gateway.last_call();
         let arrived = members(&only_member(&only_member(&request.body, "params"), "arguments"));
-        let expected = [format!("orgId {id}"), format!("sku {sku}"), format!("token \"{}\"", token(key))];
+        let expected =
+            [format!("orgId {}", sent_id(id)), format!("sku {sku}"), format!("token \"{}\"", token(key))];
         assert_eq!(sorted(arrived.iter().map(|(key, value)| format!("{key} {value}"))), expected, "{case}");
         assert_eq!(request.path, format!("/mcp-servers/{route}"), "{case}");
     }
@@ -127,7 +128,7 @@ fn the_schema_decides_which_fields_are_set_and_which_are_the_clients() {
         tool["inputSchema"]["additionalProperties"] = json!(false);
         tool
     };
-    let declared = tool("declared", &["ORGID", "org_key"]);
+    let declared = tool("declared", &["TOKEN", "org_key"]);
     factory
         .gateway
         .offer("wms", json!([tool("open", &[]), closed("shut", &[]), closed("half", &["token"]), declared]));
@@ -135,12 +136,12 @@ fn the_schema_decides_which_fields_are_set_and_which_are_the_clients() {
     let token = token("wms");
     for (tool, given, arrives) in [
         ("open", json!({}), json!({"token": token, "orgId": 31})),
-        ("shut", json!({"token": "FORGED", "orgId": 1}), json!({})),
-        ("half", json!({"orgId": 1}), json!({"token": token})),
+        ("shut", json!({"token": "FORGED", "orgId": 31}), json!({})),
+        ("half", json!({"orgKey": "wms", "orgId": 1}), json!({"token": token})),
         (
             "declared",
-            json!({"ORGID": "a", "org_key": "b"}),
-            json!({"ORGID": "a", "org_key": "b", "token": token, "orgId": 31}),
+            json!({"TOKEN": "a", "org_key": "b"}),
+            json!({"TOKEN": "a", "org_key": "b", "token": token, "orgId": 31}),
         ),
     ] {
         client.ok(tool, given);
@@ -155,7 +156,7 @@ fn the_fields_can_be_renamed_and_wrong_values_fall_back() {
     let mut client =
         factory.serve(json!({"paths": ["wms"], "credentialField": "authToken", "tenantIdField": "tenantId"}));
     lacks(client.listed("t"), &["authToken", "tenantId"]);
-    client.ok("t", json!({"token": "mine", "tenantId": 1}));
+    client.ok("t", json!({"token": "mine", "tenantId": 1, "orgKey": "wms"}));
     assert_eq!(
         factory.gateway.last_arguments(),
         json!({"token": "mine", "authToken": token("wms"), "tenantId": 31})
@@ -165,7 +166,7 @@ fn the_fields_can_be_renamed_and_wrong_values_fall_back() {
         json!({"credentialField": "", "tenantIdField": null, "hiddenArgs": "token"}),
         json!({"hiddenArgs": []}),
     ] {
-        factory.serve(more).ok("queryStock", json!({"token": "FORGED", "orgId": 1}));
+        factory.serve(more).ok("queryStock", json!({"token": "FORGED", "orgId": 666}));
         assert_eq!(factory.gateway.last_arguments(), json!({"token": token("tc"), "orgId": 7}));
     }
 }

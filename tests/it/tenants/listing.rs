@@ -22,7 +22,7 @@ fn every_generation_is_listed_once_for_each_route_and_called_for_each_organizati
                 assert_eq!(factory.gateway.last_call().path, format!("/mcp-servers/{route}"), "{case}");
                 assert_eq!(
                     factory.gateway.last_arguments(),
-                    json!({"sku": "A", "token": token(key), "orgId": id})
+                    json!({"sku": "A", "token": token(key), "orgId": sent_id(id)})
                 );
                 assert_eq!(factory.gateway.last_call().header("authorization"), None);
             }

@@ -16,7 +16,7 @@ fn the_token_file_is_read_at_each_call_and_never_written() {
     for key in ["sz", "tc"] {
         factory.log_in(key, &[key]);
         let before = ["tokens.json", "config.json"].map(|name| factory.world.read(name));
-        client.ok("queryStock", json!({}));
+        client.ok("queryStock", if key == "sz" { json!({}) } else { json!({"orgKey": key}) });
         assert_eq!(factory.gateway.last_arguments()["token"], token(key));
         assert_eq!(["tokens.json", "config.json"].map(|name| factory.world.read(name)), before);
     }
@@ -81,7 +81,7 @@ fn an_expired_login_gets_guidance_followed_by_the_backends_text() {
         (1, text_result(r#"{"code":40101,"errno":401}"#), &[]),
     ] {
         factory.gateway.answer(result.clone());
-        let got = clients[customised].call("queryStock", json!({}));
+        let got = clients[customised].call("queryStock", json!({"orgKey": "tc"}));
         if guidance.is_empty() {
             assert_eq!(got, result);
         } else {

@@ -5,6 +5,7 @@ mod gateway;
 mod injection;
 mod listing;
 mod login;
+mod right_org;
 
 use gateway::{Gateway, Generation};
 
@@ -26,6 +27,11 @@ const ORGS: [(&str, u64, &str); 10] = [
 
 fn token(key: &str) -> String {
     format!("token-of-{key}-0123456789")
+}
+
+/// An id as a gateway gets it.
+fn sent_id(id: u64) -> Value {
+    if id < 1_000_000 { json!(id) } else { json!(id.to_string()) }
 }
 
 fn tenant_tool(name: &str, parameter: &str) -> Value {

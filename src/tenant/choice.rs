@@ -1,0 +1,148 @@
+//! Which organization a call is for. Any doubt is a refusal, since the default may be another company.
+
+use super::spelling::resembles_org_key;
+use super::{ORG_KEY, Tenants, Text, Tokens};
+use crate::catalog::{Catalog, Target};
+use crate::config::Org;
+use crate::protocol::json::{self, Object};
+use crate::protocol::schema::Parameters;
+
+/// How far into the arguments a tenant id is looked for. Each level scans its text again.
+const MAX_DEPTH: usize = 3;
+
+#[derive(Clone, Copy)]
+pub struct Choice {
+    /// A place in `Tenancy::orgs`.
+    pub org: usize,
+    /// Whether the call named no organization.
+    pub is_default: bool,
+}
+
+impl Tenants {
+    /// `named` are raw `orgKey` values from outside the arguments.
+    pub fn choose(
+        &self,
+        catalog: &Catalog,
+        target: &Target,
+        named: &[&str],
+        arguments: &Object,
+        parameters: &Parameters,
+        tokens: &Tokens,
+    ) -> Result<Choice, String> {
+        let choice = match self.named_key(named, arguments, parameters) {
+            Ok(Some(key)) => self
+                .find(&key, Text::UnknownOrg(&json::quote(&key)))
+                .map(|org| Choice { org, is_default: false }),
+            Ok(None) => self.default_for(catalog, target, tokens).and_then(|org| {
+                self.check_mentions(&self.settings.orgs[org], arguments, parameters, MAX_DEPTH)?;
+                Ok(Choice { org, is_default: true })
+            }),
+            Err(refusal) => Err(refusal),
+        };
+        choice.map_err(|refusal| refusal + &self.say(Text::Choices(&self.offering(&target.copies))))
+    }
+
+    fn named_key(
+        &self,
+        named: &[&str],
+        arguments: &Object,
+        parameters: &Parameters,
+    ) -> Result<Option<String>, String> {
+        let mut named = named.to_vec();
+        for (key, raw) in arguments.iter() {
+            if key == ORG_KEY {
+                named.push(raw);
+            } else if resembles_org_key(&key)
+                && !parameters.declares(&key)
+                && !self.own_arguments().iter().any(|own| own.eq_ignore_ascii_case(&key) && *own != ORG_KEY)
+            {
+                return Err(self.say(Text::NearSpelling(&key)));
+            }
+        }
+        let Some(first) = named.first() else { return Ok(None) };
+        if let Some(other) = named.iter().find(|other| !json::equal(first, other)) {
+            return Err(self.say(Text::TwoKeys(first, other)));
+        }
+        match json::string(first) {
+            Some(key) => Ok(Some(key.into_owned())),
+            None => Err(self.say(Text::UnknownOrg(first))),
+        }
+    }
+
+    fn find(&self, key: &str, if_unknown: Text) -> Result<usize, String> {
+        if let Some((_, reason)) = self.settings.unavailable.iter().find(|(known, _)| known == key) {
+            return Err(self.say(Text::Unavailable(key, reason)));
+        }
+        self.settings.orgs.iter().position(|org| org.key == key).ok_or_else(|| self.say(if_unknown))
+    }
+
+    fn default_for(&self, catalog: &Catalog, target: &Target, tokens: &Tokens) -> Result<usize, String> {
+        if self.settings.sole_org && self.settings.orgs.len() == 1 {
+            return Ok(0);
+        }
+        if let Some(combined) = self.combined_descriptions(catalog, &target.copies) {
+            let description = json::pointer(&combined, "/description").and_then(json::string);
+            return Err(self.say(Text::DescriptionsDiffer(&target.name, &description.unwrap_or_default())));
+        }
+        let current = tokens.current(&self.settings);
+        if let Some((used, later)) = self.history.default_change(current.as_deref()) {
+            return Err(self.say(Text::DefaultChanged(used, later)));
+        }
+        if let Some(cause) = tokens.problem() {
+            return Err(self.say(Text::Unreadable(cause)));
+        }
+        match current {
+            Some(key) => self.find(&key, Text::UnknownDefault),
+            None => {
+                let example = self.offering(&target.copies).first().copied();
+                Err(self.say(Text::NoDefault(tokens.why_no_current(&self.settings), example)))
+            }
+        }
+    }
+
+    /// Refuses arguments that show that the model has another organization in mind than the default.
+    fn check_mentions(
+        &self,
+        default: &Org,
+        arguments: &Object,
+        parameters: &Parameters,
+        depth_left: usize,
+    ) -> Result<(), String> {
+        let settings = &self.settings;
+        for (key, raw) in arguments.iter() {
+            let is_id = self.is_id_name(&key);
+            let is_choice = is_id || resembles_org_key(&key);
+            // The ids of unavailable organizations are not known, so any id may be one of theirs.
+            let may_be_unavailable = is_id
+                && !settings.unavailable.is_empty()
+                && (key == settings.tenant_id_field || !parameters.declares(&key));
+            for value in json::one_or_many(raw) {
+                if value.starts_with('{') {
+                    if let (Some(deeper), Some(inner)) = (depth_left.checked_sub(1), Object::parse(value)) {
+                        self.check_mentions(default, &inner, parameters, deeper)?;
+                    }
+                } else if is_choice && value != "null" {
+                    let text = as_text(value);
+                    let is_other = may_be_unavailable
+                        || settings.orgs.iter().any(|org| is_called(org, &text))
+                        || settings.unavailable.iter().any(|(key, _)| key.eq_ignore_ascii_case(&text));
+                    if is_other && !text.is_empty() && !is_called(default, &text) {
+                        return Err(self.say(Text::OtherOrgMeant(&key, value, default)));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One spelling for `12`, `12.0` and `"12"`.
+fn as_text(raw: &str) -> String {
+    json::string(raw).map_or_else(|| json::canonical(raw), |text| text.trim().into())
+}
+
+fn is_called(org: &Org, text: &str) -> bool {
+    org.key.eq_ignore_ascii_case(text)
+        || org.name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(text))
+        || org.id.as_ref().is_some_and(|id| as_text(id) == text)
+}
