@@ -1,6 +1,6 @@
 //! Which organization a call is for. Any doubt is a refusal, since the default may be another company.
 
-use super::spelling::resembles_org_key;
+use super::spelling::{letters, resembles_org_key};
 use super::{ORG_KEY, Tenants, Text, Tokens};
 use crate::catalog::{Catalog, Target};
 use crate::config::Org;
@@ -33,12 +33,11 @@ impl Tenants {
             Ok(Some(key)) => self
                 .find(&key, Text::UnknownOrg(&json::quote(&key)))
                 .map(|org| Choice { org, is_default: false }),
-            Ok(None) => self.default_for(catalog, target, tokens).and_then(|org| {
-                self.check_mentions(&self.settings.orgs[org], arguments, parameters, MAX_DEPTH)?;
-                Ok(Choice { org, is_default: true })
-            }),
+            Ok(None) => self.default_for(catalog, target, tokens).map(|org| Choice { org, is_default: true }),
             Err(refusal) => Err(refusal),
         };
+        let choice =
+            choice.and_then(|choice| self.check_mentions(choice, arguments, parameters, 0).map(|()| choice));
         choice.map_err(|refusal| refusal + &self.say(Text::Choices(&self.offering(&target.copies))))
     }
 
@@ -100,34 +99,42 @@ impl Tenants {
         }
     }
 
-    /// Refuses arguments that show that the model has another organization in mind than the default.
+    /// Refuses arguments that show that the model has another organization in mind.
     fn check_mentions(
         &self,
-        default: &Org,
+        choice: Choice,
         arguments: &Object,
         parameters: &Parameters,
-        depth_left: usize,
+        depth: usize,
     ) -> Result<(), String> {
-        let settings = &self.settings;
+        let (settings, chosen) = (&self.settings, &self.settings.orgs[choice.org]);
         for (key, raw) in arguments.iter() {
             let is_id = self.is_id_name(&key);
-            let is_choice = is_id || resembles_org_key(&key);
+            let is_choice = if choice.is_default {
+                is_id || resembles_org_key(&key)
+            } else {
+                // Injection overwrites the id at the top level only.
+                depth > 0 && letters(&key).eq(letters(&settings.tenant_id_field))
+            };
             // The ids of unavailable organizations are not known, so any id may be one of theirs.
             let may_be_unavailable = is_id
+                && choice.is_default
                 && !settings.unavailable.is_empty()
                 && (key == settings.tenant_id_field || !parameters.declares(&key));
             for value in json::one_or_many(raw) {
                 if value.starts_with('{') {
-                    if let (Some(deeper), Some(inner)) = (depth_left.checked_sub(1), Object::parse(value)) {
-                        self.check_mentions(default, &inner, parameters, deeper)?;
+                    if depth < MAX_DEPTH
+                        && let Some(inner) = Object::parse(value)
+                    {
+                        self.check_mentions(choice, &inner, parameters, depth + 1)?;
                     }
                 } else if is_choice && value != "null" {
                     let text = as_text(value);
                     let is_other = may_be_unavailable
                         || settings.orgs.iter().any(|org| is_called(org, &text))
                         || settings.unavailable.iter().any(|(key, _)| key.eq_ignore_ascii_case(&text));
-                    if is_other && !text.is_empty() && !is_called(default, &text) {
-                        return Err(self.say(Text::OtherOrgMeant(&key, value, default)));
+                    if is_other && !text.is_empty() && !is_called(chosen, &text) {
+                        return Err(self.say(Text::OtherOrgMeant(&key, value, chosen)));
                     }
                 }
             }

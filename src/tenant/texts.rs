@@ -24,7 +24,7 @@ pub enum Text<'a> {
     UnknownDefault,
     /// The keys of the default that calls have gone to, and of the later one.
     DefaultChanged(&'a str, &'a str),
-    /// An argument's name and raw value, and the default.
+    /// An argument's name and raw value, and the organization that the call is for.
     OtherOrgMeant(&'a str, &'a str, &'a Org),
     /// A tool's name and its combined description.
     DescriptionsDiffer(&'a str, &'a str),
@@ -111,23 +111,23 @@ impl Tenants {
                     ),
                 )
             }
-            Text::OtherOrgMeant(key, raw, default) => {
-                let (key, raw, default) = (text::shorten(key, 80), text::shorten(raw, 80), title(default));
+            Text::OtherOrgMeant(key, raw, org) => {
+                let (key, raw, org) = (text::shorten(key, 80), text::shorten(raw, 80), title(org));
                 pick(
                     &[
                         "参数",
                         &key,
-                        "的值",
+                        "的值是",
                         &raw,
-                        "不是默认",
+                        "，但此调用会发往",
                         label,
-                        &default,
+                        &org,
                         "。要选择",
                         label,
                         "，请写 orgKey。",
                     ],
                     format!(
-                        "The argument {key:?} is {raw}, which is not the default {label}, {default}. To choose the {label}, write orgKey."
+                        "The argument {key:?} is {raw}, but the call would go to the {label} {org}. To choose the {label}, write orgKey."
                     ),
                 )
             }
@@ -152,10 +152,10 @@ impl Tenants {
                         field,
                         "，因此调用不会发送。请在配置中把 tenantIdField 设为 ",
                         &name,
-                        "。",
+                        "；如果工具两个参数都有，则把它加入 hiddenArgs。",
                     ],
                     format!(
-                        "The tool's parameter {name} can choose the {label}, but tenantIdField is {field:?}, so calls are not sent. Set tenantIdField to {name} in the config."
+                        "The tool's parameter {name} can choose the {label}, but tenantIdField is {field:?}, so calls are not sent. Set tenantIdField to {name} in the config or, if the tool takes both, add {name} to hiddenArgs."
                     ),
                 )
             }

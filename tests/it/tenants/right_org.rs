@@ -64,6 +64,7 @@ fn another_organizations_id_is_not_answered_by_the_default() {
         json!({"tenant_id": "sz"}),
         json!({"orgIds": [7, 12]}),
         json!({"filter": {"orgId": 12}}),
+        json!({"orgKey": "tc", "rows": [{"orgId": 7}, {"orgId": 12}]}),
     ] {
         has(client.refused("queryStock", arguments), &["orgKey"]);
     }
