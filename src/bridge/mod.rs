@@ -8,15 +8,16 @@ mod core_tools;
 mod dispatch;
 mod drive;
 mod inbox;
+mod inventory;
 mod masking;
 mod notices;
 mod overflow;
 mod prompts;
 mod questions;
+mod recording;
 mod refresh;
 mod resources;
 mod setup;
-pub mod snapshot;
 mod subscriptions;
 mod tool_call;
 mod tool_list;
@@ -74,7 +75,7 @@ pub struct Bridge {
     links: resources::Links,
     overflow: overflow::Overflow,
     audit: Option<audit::Audit>,
-    recorder: Option<snapshot::Recorder>,
+    recording: Option<recording::Recording>,
     /// When each config file was last written, as of the start.
     config_stamps: Vec<Option<SystemTime>>,
     is_interrupted: bool,
@@ -135,9 +136,6 @@ impl Bridge {
         self.expire_input_rounds(now);
         if self.shared.alarm.is_due(self.tool_list.check_at, now) {
             self.announce_tools_if_changed();
-        }
-        if self.shared.alarm.is_due(self.recorder.as_ref().and_then(|recorder| recorder.write_at), now) {
-            self.write_recording();
         }
         self.follow_up();
     }

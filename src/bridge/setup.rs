@@ -98,7 +98,7 @@ impl Bridge {
             subscriptions: Default::default(),
             links: Default::default(),
             overflow: Default::default(),
-            recorder: None,
+            recording: None,
             is_interrupted: false,
             settings,
             inbox: Inbox::new(events),

@@ -4,22 +4,22 @@ use std::path::Path;
 
 use super::Failure;
 use super::output::{Output, row};
-use crate::bridge::snapshot::{Change, Folder};
 use crate::bridge::{Bridge, Status};
 use crate::log::{self, Level};
+use crate::snapshot::{self, Change, Folder};
 use crate::{secrets, text};
 
 pub fn check(bridge: &mut Bridge, against: Option<&Path>, output: &mut Output) -> Result<(), Failure> {
     let snapshot = against.map(Folder::open).transpose().map_err(Failure::Usage)?;
     output.settle(bridge)?;
-    let changes = snapshot.map(|snapshot| bridge.drift(&snapshot)).transpose().map_err(Failure::Usage)?;
+    let changes = snapshot.map(|folder| snapshot::drift(&folder, &bridge.inventory()));
+    let changes = changes.transpose().map_err(Failure::Usage)?;
     report(bridge, changes, output)
 }
 
 pub fn snapshot(bridge: &mut Bridge, folder: &Path, output: &mut Output) -> Result<(), Failure> {
-    bridge.record_into(folder, false).map_err(Failure::Usage)?;
     output.settle(bridge)?;
-    bridge.finish_recording().map_err(Failure::Failed)?;
+    snapshot::save(folder, &bridge.inventory()).map_err(Failure::Failed)?;
     report(bridge, None, output)?;
     if output.is_json {
         Ok(())

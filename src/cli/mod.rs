@@ -15,6 +15,7 @@ use output::Output;
 
 use crate::bridge::{Bridge, Mode};
 use crate::log::{self, Level};
+use crate::snapshot::{self, Recorder};
 use crate::{config, os};
 
 const HELP: &str = include_str!("help.txt");
@@ -70,7 +71,13 @@ fn execute(Flags { command, mut selection, json, record }: Flags) -> Result<(), 
         Command::Stats => return stats::run(&settings, &mut output),
         // The rest of a cut result could not be read once this process has ended.
         Command::Call { .. } => settings.max_result_chars = None,
+        Command::Snapshot(ref folder) => {
+            snapshot::prepare(folder, &settings.files, false).map_err(Failure::Usage)?;
+        }
         _ => {}
+    }
+    if let Some(folder) = &record {
+        snapshot::prepare(folder, &settings.files, true).map_err(Failure::Usage)?;
     }
     let mut bridge = Bridge::new(settings, if command == Command::Serve { Mode::Serve } else { Mode::Shell });
     match command {
@@ -83,7 +90,7 @@ fn execute(Flags { command, mut selection, json, record }: Flags) -> Result<(), 
     }
     bridge.config_warnings().iter().for_each(|warning| log::write(Level::Warn, None, warning));
     if let Some(folder) = &record {
-        bridge.record_into(folder, true).map_err(Failure::Usage)?;
+        bridge.record_with(Recorder::start(folder).map_err(Failure::Usage)?);
     }
     let outcome = drive(&mut bridge, command, record.is_some(), &mut output);
     bridge.shut_down().map_err(Failure::Failed).and(outcome)

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::transport::{Failure, Outgoing, Reach, Report};
 use crate::protocol::message::{Kind, METHOD_NOT_FOUND, Message, Reply};
+use crate::snapshot::fixture::Contents;
 
 /// The request in an outgoing message, with its ticket. Notifications mean nothing to a local backend.
 fn request(outgoing: Outgoing) -> Option<(u64, Message)> {
@@ -34,7 +35,10 @@ impl Fixture {
     pub fn answer(&mut self, outgoing: Outgoing, org: Option<&str>) -> Option<(Report, Duration)> {
         let (ticket, request) = request(outgoing)?;
         let (reply, delay) = match request.method() {
-            "tools/list" => (self.load(), Duration::ZERO),
+            // Each listing reads the file, so that an edit shows.
+            "tools/list" => {
+                (Contents::read(self.file()).map(|contents| self.adopt(contents)), Duration::ZERO)
+            }
             "tools/call" => {
                 let (reply, delay) = self.call(&request.body(), org);
                 (Ok(reply), delay)

@@ -2,6 +2,8 @@
 
 mod local_commands;
 mod readme;
+mod recordings;
+mod replay;
 mod snapshots;
 mod stored;
 

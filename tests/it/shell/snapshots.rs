@@ -46,6 +46,76 @@ fn a_snapshot_destroys_nothing() {
 }
 
 #[test]
+fn edits_to_a_snapshots_config_are_kept_or_the_snapshot_is_refused() {
+    let world = World::new();
+    shop(&world, json!({}));
+    world.run(&["snapshot", "saved"]).exits(0);
+    let written = world.read("saved/config.json");
+    world.write("saved/mine.json", r#"{"tools":[]}"#);
+    for edited in [
+        written.replace("*wipe", "*act"),
+        format!("// Reviewed.\n{written}"),
+        written.replace(r#""shop": {"#, r#""mine": {"fixture": "mine.json"}, "shop": {"#),
+    ] {
+        shop(&world, json!({}));
+        world.write("saved/config.json", &edited);
+        let before = world.dump("saved");
+        world.run(&["snapshot", "saved"]).exits(0);
+        assert_eq!(world.dump("saved"), before);
+
+        shop(&world, json!({"readOnly": true}));
+        world.child("shop", json!({}));
+        let refused = world.run(&["snapshot", "saved"]);
+        refused.exits(1);
+        has(refused.stderr, &["config.json has edits", r#"{"snapshotFormat":1}"#]);
+        assert_eq!(world.dump("saved"), before);
+    }
+    // Neither the remedy nor a checkout with other line ends counts as an edit.
+    for text in [r#"{"snapshotFormat":1}"#.into(), written.replace('\n', "\r\n")] {
+        world.write("saved/config.json", text);
+        world.run(&["snapshot", "saved"]).exits(0);
+        has(world.read("saved/config.json"), &["readOnly"]);
+    }
+}
+
+#[test]
+fn a_kill_in_any_write_leaves_a_folder_that_the_next_run_can_use() {
+    let world = World::new();
+    shop(&world, json!({}));
+    let (blank, fixture) = (("config.json", r#"{"snapshotFormat":1}"#), ("shop.json", r#"{"tools":[]}"#));
+    let draft = |name| (name, "{");
+    let remains = [
+        &[draft("config.json.1.tmp")][..],
+        &[blank, draft("shop.json.1.tmp")],
+        &[blank, fixture, draft("config.json.1.tmp")],
+    ];
+    for (number, files) in remains.into_iter().enumerate() {
+        for command in [&["snapshot"][..], &["call", "shop__act", "--record"]] {
+            let folder = format!("{}{number}", command[0]);
+            for (name, text) in files {
+                world.write(format!("{folder}/{name}"), text);
+            }
+            world.run(&[command, &[&folder]].concat()).exits(0);
+            world.run(&["check", "--against", &folder]).exits(0);
+            assert_eq!(world.files(&folder).len(), 2, "drafts are cleared away");
+        }
+    }
+}
+
+/// A shell keeps its process id when it becomes the bridge.
+#[cfg(unix)]
+#[test]
+fn a_draft_left_under_the_same_process_id_blocks_nothing() {
+    let world = World::new();
+    shop(&world, json!({}));
+    let script =
+        r#"mkdir saved; : > saved/config.json.$$.tmp; exec "$0" --config config.json snapshot saved"#;
+    Run::of(world.command("/bin/sh").args(["-c", &format!("/bin/{script}")]).arg(&*crate::world::BRIDGE), "")
+        .exits(0);
+    world.run(&["check", "--against", "saved"]).exits(0);
+}
+
+#[test]
 fn check_against_shows_what_was_added_removed_or_changed() {
     let world = World::new();
     let offer = |words: &str, other: &str| {

@@ -22,6 +22,25 @@ fn a_recording_of_format_1_replays() {
 }
 
 #[test]
+fn a_snapshot_of_format_1_takes_a_change_and_loses_nothing() {
+    let world = World::new();
+    let original = |name: &str| std::fs::read_to_string(format!("{FORMAT_1}/{name}")).unwrap();
+    for name in ["config.json", "mes.json", "shop.json", "tokens.json"] {
+        world.write(name, original(name));
+        world.write(format!("saved/{name}"), original(name));
+    }
+    assert_eq!(world.run(&["snapshot", "saved"]).stderr, "");
+    assert_eq!(world.files("saved").len(), 4);
+
+    world.write("saved/config.json", original("config.json"));
+    world.write("config.json", original("config.json").replace("*wipe", "*other"));
+    world.run(&["snapshot", "saved"]).exits(0);
+    has(world.read("saved/config.json"), &["*other"]);
+    assert_eq!(world.read("saved/config.previous.json"), original("config.json"));
+    assert_eq!(world.read("saved/shop.json"), original("shop.json"));
+}
+
+#[test]
 fn an_audit_log_of_format_1_is_counted() {
     let world = World::new();
     world.configure(json!({"servers": {}, "auditLog": format!("{FORMAT_1}/audit.jsonl")}));

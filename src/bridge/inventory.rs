@@ -1,0 +1,177 @@
+//! What a snapshot holds of a bridge: the tools, and a config that serves them under the same names and
+//! policy, with no secret or variable in it.
+
+use crate::catalog::policy::Access;
+use crate::catalog::{Role, Source};
+use crate::config::{Language, Org, Policy, Settings, Tenancy, ToolMode, ToolOverride};
+use crate::protocol::json::{self, Object};
+use crate::secrets::Secrets;
+use crate::snapshot::{self, BackendInventory, FORMAT, Inventory, fixture_name};
+
+/// The keys that shape what a client sees, and name no address, program or credential.
+const CARRIED: [&str; 18] = [
+    "alwaysVisibleTools",
+    "codeField",
+    "credentialField",
+    "exposeCoreTools",
+    "exposeTools",
+    "hiddenArgs",
+    "hideTools",
+    "invalidCodeReasons",
+    "invalidCodes",
+    "loginCommand",
+    "maxMessageBytes",
+    "maxNameLength",
+    "maxResultChars",
+    "readOnly",
+    "systemName",
+    "tenantIdField",
+    "tenantLabel",
+    "toolsets",
+];
+
+pub fn build(
+    settings: &Settings,
+    policy: &Policy,
+    tenancy: Option<&Tenancy>,
+    sources: &[Source],
+    default_org: Option<String>,
+    secrets: &Secrets,
+) -> Inventory {
+    let backend = |source: &Source| {
+        // Hidden tools too, since the config carries the policy. Only the rule for `commands` cannot be
+        // carried, so that is applied here.
+        let is_commands = matches!(source.role, Role::Commands);
+        let tools = source.tools.iter().filter(|tool| !is_commands || tool.access != Access::Unreachable);
+        let tools = tools.map(|tool| snapshot::mask_definition(&tool.raw, secrets));
+        BackendInventory { name: source.name.clone(), tools: source.has_catalog.then(|| tools.collect()) }
+    };
+    let is_usable =
+        |key: &String| tenancy.is_some_and(|tenancy| tenancy.orgs.iter().any(|org| org.key == *key));
+    Inventory {
+        config: offline_config(settings, policy, tenancy, sources, secrets),
+        default_org: default_org.filter(is_usable),
+        backends: sources.iter().map(backend).collect(),
+    }
+}
+
+fn offline_config(
+    settings: &Settings,
+    policy: &Policy,
+    tenancy: Option<&Tenancy>,
+    sources: &[Source],
+    secrets: &Secrets,
+) -> String {
+    let mut config = Object::new().with("snapshotFormat", FORMAT).with("noUserConfig", "true");
+    for key in CARRIED {
+        if let Some((_, raw)) = settings.as_written.iter().rfind(|(written, _)| written == key) {
+            let expanded = raw.contains("${").then(|| resolved(key, settings, policy, tenancy)).flatten();
+            config.push(key, expanded.map_or_else(|| raw.clone(), literal));
+        }
+    }
+    // These may come from variables, which replay must not need.
+    if settings.tool_mode != ToolMode::Auto && !settings.funnel {
+        config = config.with_string("toolMode", &format!("{:?}", settings.tool_mode).to_lowercase());
+    }
+    settings.resident.iter().for_each(|names| config.push("resident", json::strings(names)));
+    settings.resident_count.iter().for_each(|count| config.push("residentCount", count.to_string()));
+    let mut overrides = Object::new();
+    for rule in &policy.overrides {
+        overrides.set(&rule.pattern, tool_override(rule, secrets));
+    }
+    if !overrides.is_empty() {
+        config.set("toolOverrides", overrides.to_json());
+    }
+    // Malformed policy leaves no tool reachable, in the snapshot too.
+    if policy.closed {
+        config = config.with("hideTools", r#"["*"]"#).with("alwaysVisibleTools", "[]");
+    }
+    let mut servers = Object::new();
+    for source in sources.iter().filter(|source| source.route().is_none()) {
+        servers.push(&source.name, server(source, secrets));
+    }
+    // `servers` beside `toolsets` is what marks an MCP Funnel file.
+    if settings.funnel && config.get("toolsets").is_none() {
+        config.set("toolsets", "{}");
+    }
+    config.set(if settings.funnel { "servers" } else { "mcpServers" }, servers.to_json());
+    let Some(tenancy) = tenancy else { return config.to_json() };
+
+    let orgs =
+        json::array(tenancy.orgs.iter().map(|org| organization(org, &tenancy.routes[org.route].system)));
+    let language = if tenancy.language == Language::Chinese { "zh" } else { "en" };
+    config.with_string("language", language).with("orgs", orgs).to_json()
+}
+
+/// The raw value of a carried key with its variables expanded, since replay has none of them.
+fn resolved(key: &str, settings: &Settings, policy: &Policy, tenancy: Option<&Tenancy>) -> Option<String> {
+    Some(match key {
+        "alwaysVisibleTools" => json::strings(&policy.always_visible),
+        "exposeCoreTools" => json::strings(policy.expose_core.as_ref()?),
+        "exposeTools" => json::strings(policy.expose.as_ref()?),
+        "hideTools" => json::strings(&policy.hide),
+        "toolsets" => {
+            let mut toolsets = Object::new();
+            for (name, patterns) in &settings.toolsets {
+                toolsets.push(name, json::strings(patterns));
+            }
+            toolsets.to_json()
+        }
+        "codeField" => json::quote(&tenancy?.code_field),
+        "credentialField" => json::quote(&tenancy?.credential_field),
+        "hiddenArgs" => json::strings(&tenancy?.hidden_args),
+        "invalidCodes" => json::strings(&tenancy?.invalid_codes),
+        "loginCommand" => json::quote(&tenancy?.login_command),
+        "systemName" => json::quote(&tenancy?.system_name),
+        "tenantIdField" => json::quote(&tenancy?.tenant_id_field),
+        "tenantLabel" => json::quote(&tenancy?.tenant_label),
+        _ => return None,
+    })
+}
+
+/// Raw JSON that the config reader takes as it stands, with no variable expanded.
+fn literal(raw: String) -> String {
+    raw.replace("${", "$${")
+}
+
+fn server(source: &Source, secrets: &Secrets) -> String {
+    let mut server = Object::new().with_string("fixture", &fixture_name(&source.name));
+    source
+        .description
+        .iter()
+        .for_each(|description| server.push("description", json::quote(&secrets.mask(description))));
+    if let Role::Server { include, exclude } = &source.role {
+        include.iter().for_each(|include| server.push("includeTools", json::strings(include)));
+        if !exclude.is_empty() {
+            server.push("excludeTools", json::strings(exclude));
+        }
+    }
+    server.to_json()
+}
+
+fn organization(org: &Org, system: &str) -> String {
+    let mut entry = Object::new().with_string("key", &org.key);
+    org.name.iter().for_each(|name| entry.push("name", json::quote(name)));
+    org.id.iter().for_each(|id| entry.push("orgId", literal(id.clone())));
+    entry
+        .with_string("system", system)
+        .with_string("fixture", &fixture_name(system))
+        .with("requiresLogin", "false")
+        .to_json()
+}
+
+/// As resolved, so that replay needs none of the variables that the original names.
+fn tool_override(rule: &ToolOverride, secrets: &Secrets) -> String {
+    let mut entry = Object::new();
+    rule.description
+        .iter()
+        .for_each(|description| entry.push("description", json::quote(&secrets.mask(description))));
+    if !rule.keywords.is_empty() {
+        entry.push("keywords", json::strings(rule.keywords.iter().map(|word| secrets.mask(word))));
+    }
+    rule.read_only.iter().for_each(|read_only| entry.push("readOnly", read_only.to_string()));
+    if !rule.arguments.is_empty() {
+        entry.push("arguments", literal(snapshot::mask_fixed_arguments(&rule.arguments, secrets)));
+    }
+    entry.to_json()
+}
