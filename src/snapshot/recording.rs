@@ -1,5 +1,6 @@
 //! What one run adds to a folder: its calls, and the tools too if the folder held no snapshot.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -182,16 +183,16 @@ fn question(entry: &str) -> u64 {
 }
 
 /// This run's answers to a call replace an earlier run's. If it got several, they are replayed in order.
-fn merge(saved: &[String], calls: &[RecordedCall], written: &HashSet<u64>) -> Vec<String> {
+fn merge<'a>(saved: &'a [String], calls: &'a [RecordedCall], written: &HashSet<u64>) -> Vec<Cow<'a, str>> {
     let saved = saved.iter().map(|entry| (question(entry), entry));
     let (mut own, mut others): (Vec<_>, Vec<_>) = saved.partition(|(question, _)| written.contains(question));
     own.extend(calls.iter().map(|call| (question(&call.entry), &call.entry)));
     let last: HashMap<u64, usize> = own.iter().enumerate().map(|(place, entry)| (entry.0, place)).collect();
     others.retain(|(question, _)| !last.contains_key(question));
-    let own = own.iter().enumerate().map(|(place, (question, entry))| match last[question] == place {
-        true => String::clone(entry),
-        false => Object::parse(entry).unwrap_or_default().with("once", "true").to_json(),
+    let own = own.into_iter().enumerate().map(|(place, (question, entry))| match last[&question] == place {
+        true => Cow::from(entry),
+        false => Object::parse(entry).unwrap_or_default().with("once", "true").to_json().into(),
     });
     // Before the others, among which one written by hand may answer any call.
-    own.chain(others.into_iter().map(|(_, entry)| entry.clone())).collect()
+    own.chain(others.into_iter().map(|(_, entry)| entry.into())).collect()
 }
