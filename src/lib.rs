@@ -1,19 +1,26 @@
 //! One MCP server in front of many. docs/architecture.md has the map.
 
 mod action;
+mod audit;
 mod backend;
 mod base64;
 mod bridge;
+mod calls;
 mod catalog;
 pub mod cli;
+mod client;
 mod config;
 mod context;
 mod files;
+mod handlers;
 mod ids;
 mod link;
+mod loader;
 mod log;
+mod memory;
 mod os;
 mod pattern;
+mod peers;
 mod percent;
 mod protocol;
 #[cfg(test)]

@@ -27,8 +27,6 @@ pub struct Request {
 impl Request {
     pub fn new(method: &'static str, mut params: Object) -> Request {
         let raw_meta = params.remove("_meta").unwrap_or_default().into_owned();
-        // The bridge declares no tasks, so a request for one runs as an ordinary call.
-        params.remove("task");
         let subject = params.string("name").or_else(|| params.string("uri")).map(String::from);
         let params = params.to_json();
         Request {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::event::BackendEvent;
 use super::negotiation::{Handshake, Opening};
-use super::pending::Pending;
+use super::pending::{Pending, Purpose};
 use super::request::Request;
 use super::session::Session;
 use super::supervisor::{Statistics, Supervisor};
@@ -140,6 +140,10 @@ impl Backend {
 
     pub fn is_asleep(&self) -> bool {
         self.is_child() && matches!(self.phase, Phase::Closed)
+    }
+
+    pub fn is_listing(&self) -> bool {
+        self.pending.values().any(|pending| matches!(pending.purpose, Purpose::Page(_)))
     }
 
     pub fn is_down(&self) -> bool {

@@ -18,8 +18,8 @@ pub struct Freshness {
     pub due: Option<Instant>,
     /// How long the first fetch took.
     pub took: Option<Duration>,
-    /// Failed fetches in a row, and scheduled ones that found no change.
-    fruitless: u32,
+    /// Counts failed fetches in a row, and scheduled ones that found no change.
+    backoff_step: u32,
 }
 
 impl Freshness {
@@ -52,7 +52,7 @@ impl Freshness {
 
     pub fn succeed(&mut self, now: Instant, ttl: Duration, changed: bool) {
         let was_scheduled = self.fetching.take() == Some(true);
-        self.fruitless = if was_scheduled && !changed { self.fruitless + 1 } else { 0 };
+        self.backoff_step = if was_scheduled && !changed { self.backoff_step + 1 } else { 0 };
         self.took = self.took.or(self.started.map(|started| now - started));
         self.expires = Some(now + ttl);
     }
@@ -60,7 +60,7 @@ impl Freshness {
     pub fn fail(&mut self, now: Instant, retry_unasked: bool) {
         self.fetching = None;
         self.took = self.took.or(self.started.map(|started| now - started));
-        self.fruitless += 1;
+        self.backoff_step += 1;
         self.expires = Some(now + self.gap());
         self.due = self.expires.filter(|_| retry_unasked);
     }
@@ -71,7 +71,7 @@ impl Freshness {
         const PROMPTED_WITHIN: Duration = Duration::from_secs(1);
         let started = self.started.unwrap_or(now);
         if !self.is_fetching() && now - started > PROMPTED_WITHIN {
-            self.fruitless = 0;
+            self.backoff_step = 0;
         }
         let due = now.max(started + self.gap());
         self.due = Some(self.due.map_or(due, |earlier| earlier.min(due)));
@@ -80,7 +80,7 @@ impl Freshness {
     /// Whether an unknown name may force a fetch now.
     pub fn may_force(&mut self, now: Instant) -> bool {
         let paid_off = self.forced.unwrap_or(now).max(now) + FORCED_GAP;
-        let may = self.due.is_some() && self.fruitless == 0 || paid_off <= now + FORCED_GAP * FORCED_BURST;
+        let may = self.due.is_some() && self.backoff_step == 0 || paid_off <= now + FORCED_GAP * FORCED_BURST;
         if may && !self.is_fetching() {
             self.forced = Some(paid_off);
         }
@@ -89,6 +89,6 @@ impl Freshness {
 
     /// From 0.1 s, doubling to 51 s.
     fn gap(&self) -> Duration {
-        Duration::from_millis(100 << self.fruitless.min(9))
+        Duration::from_millis(100 << self.backoff_step.min(9))
     }
 }

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::Source;
-use super::policy::Access;
+use super::source::{Source, is_legal, legal};
+use crate::ids::{IdVec, SourceId};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+type Sources = IdVec<SourceId, Source>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
-    pub source: usize,
+    pub source: SourceId,
     pub position: usize,
 }
 
@@ -38,22 +40,26 @@ pub(super) struct Names {
     pub entries: Vec<Entry>,
     aliases: HashMap<Box<str>, usize>,
     /// By source and position.
-    entry_at: Vec<Vec<Option<u32>>>,
+    entry_at: IdVec<SourceId, Vec<Option<u32>>>,
+    /// The reachable tools that have an MCP App.
+    pub with_app: Vec<Place>,
 }
 
 impl Names {
-    pub fn new(sources: &[Source], reserved: &[&str], max_length: usize) -> Names {
+    pub fn new(sources: &Sources, reserved: &[&str], max_length: usize) -> Names {
         let tool = |place: Place| &sources[place.source].tools[place.position];
         let qualified = |place: Place| Entry {
             name: sources[place.source].qualify(&tool(place).name).into(),
             alias: None,
             copies: vec![place],
         };
-        let (mut entries, mut on_routes) = (Vec::new(), Vec::new());
-        for (source, offering) in sources.iter().enumerate() {
-            let reachable =
-                offering.tools.iter().enumerate().filter(|(_, tool)| tool.access != Access::Unreachable);
-            let places = reachable.map(|(position, tool)| (&*tool.name, Place { source, position }));
+        let fixed = |place: Place| sources[place.source].verdicts[place.position].fixed;
+        let (mut entries, mut on_routes, mut with_app) = (Vec::new(), Vec::new(), Vec::new());
+        for (source, offering) in sources.enumerate() {
+            let has_app = offering.reachable().filter(|(_, tool)| tool.marks.ui_uri.is_some());
+            with_app.extend(has_app.map(|(position, _)| Place { source, position }));
+            let places =
+                offering.reachable().map(|(position, tool)| (&*tool.name, Place { source, position }));
             match offering.route() {
                 Some(_) => on_routes.extend(places),
                 None => entries.extend(places.map(|(_, place)| qualified(place))),
@@ -67,7 +73,10 @@ impl Names {
             let is_foreign = reserved.contains(&name)
                 || name.contains("__") && sources.iter().any(|source| source.unqualify(name).is_some());
             if !is_foreign
-                && places.clone().skip(1).all(|place| tool(place).takes_same_arguments(tool(first)))
+                && places
+                    .clone()
+                    .skip(1)
+                    .all(|place| fixed(place) == fixed(first) && tool(place).has_same_schema(tool(first)))
             {
                 entries.push(Entry { name: name.into(), alias: None, copies: places.collect() });
             } else {
@@ -77,14 +86,14 @@ impl Names {
         sort_and_separate_twins(&mut entries, sources);
         let mut names = Names {
             entries,
+            with_app,
             aliases: HashMap::new(),
             entry_at: sources.iter().map(|source| vec![None; source.tools.len()]).collect(),
         };
         for number in 0..names.entries.len() {
-            names.entries[number]
-                .copies
-                .iter()
-                .for_each(|place| names.entry_at[place.source][place.position] = Some(number as u32));
+            for place in &names.entries[number].copies {
+                names.entry_at[place.source][place.position] = Some(number as u32);
+            }
             names.give_alias(number, max_length);
         }
         names
@@ -113,16 +122,16 @@ impl Names {
     }
 
     pub fn entry_at(&self, place: Place) -> Option<usize> {
-        Some(self.entry_at.get(place.source)?.get(place.position).copied()?? as usize)
+        Some(self.entry_at[place.source].get(place.position).copied()?? as usize)
     }
 
-    pub fn lookup(&self, sources: &[Source], name: &str) -> Lookup {
+    pub fn lookup(&self, sources: &Sources, name: &str) -> Lookup {
         if let Some(entry) = self.find(name) {
             let Entry { name, copies, .. } = &self.entries[entry];
             return Lookup::Found(Target { name: name.to_string(), entry, copies: copies.clone() });
         }
-        let routes = || sources.iter().enumerate().filter(|(_, source)| source.route().is_some());
-        let on_route = |source: usize, bare: &str| {
+        let routes = || sources.enumerate().filter(|(_, source)| source.route().is_some());
+        let on_route = |source: SourceId, bare: &str| {
             let place = Place { source, position: sources[source].position(bare)? };
             Some((place, self.entry_at(place)?))
         };
@@ -140,7 +149,7 @@ impl Names {
 }
 
 /// Server `a` with `b__c` and server `a__b` with `c` come to one name. All but the first get a suffix.
-fn sort_and_separate_twins(entries: &mut [Entry], sources: &[Source]) {
+fn sort_and_separate_twins(entries: &mut [Entry], sources: &Sources) {
     loop {
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         let Some(first) = entries.windows(2).position(|pair| pair[0].name == pair[1].name) else { return };
@@ -151,23 +160,6 @@ fn sort_and_separate_twins(entries: &mut [Entry], sources: &[Source]) {
             }
         }
     }
-}
-
-fn is_legal(character: char) -> bool {
-    character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
-}
-
-/// The text with each run of characters that clients refuse in a name as one `_`.
-pub fn legal(name: &str) -> String {
-    let mut legal = String::new();
-    for character in name.chars() {
-        match is_legal(character) {
-            true => legal.push(character),
-            false if legal.ends_with('_') => {}
-            false => legal.push('_'),
-        }
-    }
-    legal
 }
 
 /// Six hex digits of FNV-1a, which, unlike the standard hasher, is the same in every release.

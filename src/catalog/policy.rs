@@ -1,28 +1,71 @@
 //! Who may see and call a tool. `judge` is the only place that decides it: listing, search, describing
 //! and calling all read its verdict.
 
-use super::{Role, Source};
+use std::borrow::Cow;
+
+use super::source::{Role, Source};
+use super::tool::{Tool, hash};
+use super::verdict::{Access, Verdict};
 use crate::config::{Policy, ToolOverride};
 use crate::pattern::{any_matches, matches};
+use crate::protocol::json::{self, Object};
+use crate::protocol::schema::Parameters;
+use crate::protocol::{List, headers, item};
+use crate::text;
 
-/// From least to most visible.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub enum Access {
-    Unreachable,
-    Reachable,
-    /// Reachable, and kept out of the list, where its parameter names would make a model API refuse it all.
-    HeldBack,
-    /// Listed in flat mode, and in layered mode if resident.
-    ByMode,
-    Listed,
+/// The verdict on each of a source's tools, and warnings. `checks_headers` says that `x-mcp-header` counts.
+pub(super) fn judge(
+    policy: &Policy,
+    source: &Source,
+    tools: &[Tool],
+    checks_headers: bool,
+) -> (Vec<Verdict>, Vec<String>) {
+    let (mut verdicts, mut invalid, mut held_back) =
+        (Vec::with_capacity(tools.len()), Vec::new(), Vec::new());
+    for tool in tools {
+        let overrides = overrides(policy, source, &tool.name);
+        let is_read_only = read_only_mark(&overrides).unwrap_or(tool.claims_read_only);
+        let is_direct = tool.marks.needs_person || is_named(&policy.direct, source, &tool.name);
+        let mut access = match access(policy, source, &tool.name, is_read_only) {
+            Access::Unreachable => Access::Unreachable,
+            _ if let Err(reason) = validate(tool, checks_headers) => {
+                invalid.push(text::shorten(&format!("{} ({reason})", tool.name), 200).into_owned());
+                Access::Unreachable
+            }
+            _ if tool.marks.is_hidden_from_model => Access::AppOnly,
+            _ if is_direct => Access::Listed,
+            access => access,
+        };
+        if access > Access::HeldBack
+            && let Some(name) = illegal_parameter(tool, &overrides)
+            && !lists_by_name(policy, source, &tool.name)
+        {
+            held_back.push(text::shorten(&format!("{} ({name:?})", tool.name), 200).into_owned());
+            access = Access::HeldBack;
+        }
+        verdicts.push(Verdict { access, is_read_only, is_direct, fixed: hash_of_fixed(&overrides) });
+    }
+    let mut warnings = idle_filters(source, tools);
+    if !held_back.is_empty() {
+        warnings.push(format!(
+            "{}: model APIs refuse a parameter name of these tools, so they are left to search and the call tools unless the config lists them by name: {}",
+            source.name,
+            text::list(held_back, 10)
+        ));
+    }
+    if !invalid.is_empty() {
+        warnings.push(format!("{}: left out invalid tools: {}", source.name, text::list(invalid, 10)));
+    }
+    if matches!(source.role, Role::Commands) && policy.expose.is_none() {
+        warnings.push(r#"commands are reachable only through exposeTools; add "exposeTools": ["*"]"#.into());
+    }
+    (verdicts, warnings)
 }
 
-pub(super) fn judge(policy: &Policy, source: &Source, bare: &str, read_only: bool) -> Access {
-    let named = |patterns: &[String]| {
-        !patterns.is_empty() && source.names_of(bare).any(|name| any_matches(patterns, &name))
-    };
-    let exposed = policy.expose.as_deref().map(named);
-    let filtered_out = match &source.role {
+/// What the config's patterns say of a name.
+pub(super) fn access(policy: &Policy, source: &Source, bare: &str, is_read_only: bool) -> Access {
+    let exposed = policy.expose.as_deref().map(|patterns| is_named(patterns, source, bare));
+    let is_filtered_out = match &source.role {
         Role::Server { include, exclude } => {
             include.as_deref().is_some_and(|include| !any_matches(include, bare))
                 || any_matches(exclude, bare)
@@ -32,19 +75,68 @@ pub(super) fn judge(policy: &Policy, source: &Source, bare: &str, read_only: boo
         Role::Commands => exposed != Some(true),
     };
     match exposed {
-        _ if policy.closed || filtered_out || policy.read_only && !read_only => Access::Unreachable,
-        _ if !matches!(source.role, Role::Commands) && named(&policy.always_visible) => Access::Listed,
-        _ if named(&policy.hide) => Access::Unreachable,
+        _ if policy.closed || is_filtered_out || policy.read_only && !is_read_only => Access::Unreachable,
+        _ if !matches!(source.role, Role::Commands) && is_named(&policy.always_visible, source, bare) => {
+            Access::Listed
+        }
+        _ if is_named(&policy.hide, source, bare) => Access::Unreachable,
         Some(true) => Access::Listed,
         Some(false) => Access::Reachable,
         None => Access::ByMode,
     }
 }
 
+fn is_named(patterns: &[String], source: &Source, bare: &str) -> bool {
+    !patterns.is_empty() && source.names_of(bare).any(|name| any_matches(patterns, &name))
+}
+
 /// Whether the config lists a tool by its exact name, and not by a pattern.
-pub(super) fn lists_by_name(policy: &Policy, source: &Source, bare: &str) -> bool {
-    let mut names = policy.expose.iter().flatten().chain(&policy.always_visible);
+fn lists_by_name(policy: &Policy, source: &Source, bare: &str) -> bool {
+    let mut names = policy.expose.iter().flatten().chain(&policy.always_visible).chain(&policy.direct);
     names.any(|exact| source.names_of(bare).any(|name| name == *exact))
+}
+
+fn validate(tool: &Tool, checks_headers: bool) -> Result<(), String> {
+    if tool.name.contains(char::REPLACEMENT_CHARACTER) {
+        item::key(List::Tools, &Object::parse(&tool.raw).unwrap_or_default())?;
+    }
+    if checks_headers {
+        headers::mirrored(tool.schema())?;
+    }
+    Ok(())
+}
+
+fn illegal_parameter<'a>(tool: &'a Tool, overrides: &[&ToolOverride]) -> Option<Cow<'a, str>> {
+    let hidden = tool.has_illegal_parameter.then(|| fixed_names(overrides))?;
+    let mut names = Parameters::of(tool.schema()).declared.into_iter();
+    names.find(|name| !item::is_legal_parameter(name) && !hidden.contains(&&**name))
+}
+
+fn hash_of_fixed(overrides: &[&ToolOverride]) -> u64 {
+    let mut all = Object::new();
+    for (name, raw) in fixed(overrides) {
+        all.set(name, raw);
+    }
+    if all.is_empty() { 0 } else { hash(json::canonical(&all.to_json())) }
+}
+
+/// A warning for each of a server's own patterns that matches none of its tools.
+fn idle_filters(source: &Source, tools: &[Tool]) -> Vec<String> {
+    let Role::Server { include, exclude } = &source.role else { return Vec::new() };
+    let mut warnings = Vec::new();
+    for (key, patterns) in
+        [("includeTools", include.as_deref().unwrap_or_default()), ("excludeTools", exclude)]
+    {
+        for pattern in
+            patterns.iter().filter(|pattern| !tools.iter().any(|tool| matches(pattern, &tool.name)))
+        {
+            let name = &source.name;
+            warnings.push(format!(
+                "{name}: {key}: {pattern:?} matches no tool; write names without the server's prefix"
+            ));
+        }
+    }
+    warnings
 }
 
 /// The overrides that apply to a tool, the one that wins last.
@@ -58,6 +150,10 @@ pub(super) fn overrides<'a>(policy: &'a Policy, source: &Source, bare: &str) -> 
 
 pub fn description<'a>(overrides: &[&'a ToolOverride]) -> Option<&'a str> {
     overrides.iter().rev().find_map(|rule| rule.description.as_deref())
+}
+
+pub fn read_only_mark(overrides: &[&ToolOverride]) -> Option<bool> {
+    overrides.iter().rev().find_map(|rule| rule.read_only)
 }
 
 /// The arguments that are forced on each call, with raw values.
@@ -75,6 +171,7 @@ pub(super) fn patterns(policy: &Policy) -> impl Iterator<Item = (String, String)
         ("hideTools", &policy.hide[..]),
         ("exposeTools", policy.expose.as_deref().unwrap_or_default()),
         ("alwaysVisibleTools", &policy.always_visible),
+        ("directTools", &policy.direct),
     ];
     let listed =
         lists.into_iter().flat_map(|(key, patterns)| patterns.iter().map(move |pattern| (key, pattern)));

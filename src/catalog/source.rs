@@ -1,46 +1,54 @@
-//! One server's or one route's lists.
+//! One server's or one route's lists. Only the catalog changes them.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant};
 
-use super::policy::{self, Access};
-use super::{Freshness, Tool};
-use crate::config::Policy;
-use crate::ids::BackendId;
-use crate::protocol::json::{self, Object};
-use crate::protocol::schema::Parameters;
-use crate::protocol::{List, headers, item};
-use crate::{log, pattern, text};
+use super::freshness::Freshness;
+use super::tool::Tool;
+use super::verdict::{Access, Verdict};
+use crate::ids::{BackendId, Id, SourceId};
+use crate::protocol::List;
+
+/// A catalog this old is listed again before a call, and a sleeping child is woken for it.
+pub(super) const MAX_AGE: Duration = Duration::from_secs(86_400);
 
 pub struct Source {
     /// The server's name, or the route's system.
     pub name: String,
+    /// What the config says that it is for.
     pub description: Option<String>,
     pub role: Role,
-    /// Its backends' numbers: one for a server, one for each set of headers on a route.
+    /// One for a server, one for each set of headers on a route.
     pub backends: Vec<BackendId>,
     /// The backend that is asked for the lists.
     pub lister: BackendId,
-    /// Sorted by name. Shared with the thread that writes the cache.
+    pub stage: Stage,
+    /// Sorted by name. Shared with sources that have the same tools, and with the writer of the cache.
     pub tools: Arc<[Tool]>,
+    /// One for each of `tools`.
+    pub verdicts: Vec<Verdict>,
     /// By `List`, in the backend's order. The place of tools is empty.
     pub items: [Arc<[Item]>; 4],
-    /// By `List`, whether `items` is the backend's word, and not just empty for want of an answer.
-    pub has_items: [bool; 4],
+    /// By `List`, whether the list is the backend's word, and not just empty for want of an answer.
+    pub has_list: [bool; 4],
     pub freshness: [Freshness; 4],
-    pub has_catalog: bool,
-    /// Whether calls may rely on `tools`. Not so when a child that is not running listed them, or when
-    /// they come from a catalog saved over a day ago.
-    pub is_confirmed: bool,
     /// Why the last listing of tools failed.
     pub failure: Option<String>,
     pub instructions: Option<String>,
-    /// When the tools were fetched, in this run or an earlier one, and how long they last.
-    pub fetched: Option<SystemTime>,
-    pub ttl: Duration,
-    pub is_unsaved: bool,
+    /// What it says of itself that it is for.
+    pub own_description: Option<String>,
+    /// Some of its tools, known before the whole catalog has been read from the disk.
+    pub(super) samples: Vec<String>,
+    /// When the tools will be `MAX_AGE` old, and how long they were to be fresh.
+    pub(super) outdated_at: Option<Instant>,
+    pub(super) ttl: Duration,
+    /// How many sessions of its backends have ended, and how many had when the tools were listed in this run.
+    pub(super) ended_sessions: u32,
+    pub(super) listed_after: Option<u32>,
+    /// Whether the tools were saved for another folder or client, and so may differ here.
+    pub(super) is_borrowed: bool,
+    pub(super) is_unsaved: bool,
     pub(super) warnings: Vec<String>,
 }
 
@@ -54,11 +62,27 @@ pub enum Role {
     Commands,
 }
 
+/// A source is loaded only when something needs it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    Untouched,
+    /// The disk has until then to give its saved lists.
+    Reading(Instant),
+    Started,
+}
+
 /// A prompt, resource or template.
 #[derive(PartialEq)]
 pub struct Item {
     pub key: Box<str>,
     pub raw: Box<str>,
+}
+
+impl SourceId {
+    /// Routes come first among the sources, in their own order.
+    pub fn of_route(route: usize) -> SourceId {
+        SourceId::new(route)
+    }
 }
 
 impl Source {
@@ -69,16 +93,21 @@ impl Source {
             role,
             lister: backends[0],
             backends,
+            stage: Stage::Untouched,
             tools: Arc::default(),
+            verdicts: Vec::new(),
             items: Default::default(),
-            has_items: [false; 4],
+            has_list: [false; 4],
             freshness: Default::default(),
-            has_catalog: false,
-            is_confirmed: false,
             failure: None,
             instructions: None,
-            fetched: None,
+            own_description: None,
+            samples: Vec::new(),
+            outdated_at: None,
             ttl: Duration::ZERO,
+            ended_sessions: 0,
+            listed_after: None,
+            is_borrowed: false,
             is_unsaved: false,
             warnings: Vec::new(),
         }
@@ -96,16 +125,50 @@ impl Source {
         if matches!(self.role, Role::Server { .. }) { &List::ALL } else { &[List::Tools] }
     }
 
+    pub fn has_catalog(&self) -> bool {
+        self.has_list[List::Tools as usize]
+    }
+
     pub fn is_fetching(&self, list: List) -> bool {
         self.freshness[list as usize].is_fetching()
     }
 
-    pub fn is_loading(&self) -> bool {
-        !self.has_catalog && self.failure.is_none() && self.is_fetching(List::Tools)
-    }
-
     pub fn is_fetching_any(&self) -> bool {
         self.freshness.iter().any(Freshness::is_fetching)
+    }
+
+    /// Whether its tools are on their way for the first time.
+    pub fn is_loading(&self) -> bool {
+        matches!(self.stage, Stage::Reading(_))
+            || !self.has_catalog() && self.failure.is_none() && self.is_fetching(List::Tools)
+    }
+
+    /// Whether its tools are past their TTL.
+    pub fn is_stale(&self, now: Instant) -> bool {
+        self.freshness[List::Tools as usize].is_stale(now)
+    }
+
+    /// Whether it has said that its tools have changed since they were last asked for.
+    pub fn has_announced_change(&self) -> bool {
+        self.freshness[List::Tools as usize].due.is_some()
+    }
+
+    /// Whether its tools are under a day old, and were listed for this folder and client.
+    pub fn is_recent(&self, now: Instant) -> bool {
+        !self.is_borrowed && self.outdated_at.is_some_and(|outdated| now < outdated)
+    }
+
+    /// Whether its tools were listed in the session that is open now.
+    pub fn is_live(&self) -> bool {
+        self.listed_after == Some(self.ended_sessions)
+    }
+
+    pub fn was_listed_in_this_run(&self) -> bool {
+        self.listed_after.is_some()
+    }
+
+    pub fn ended_sessions(&self) -> u32 {
+        self.ended_sessions
     }
 
     /// Why its tools may not all be known.
@@ -132,7 +195,8 @@ impl Source {
 
     /// Whether a name, or its alias, starts with this source's prefix.
     pub fn is_prefix_of(&self, name: &str) -> bool {
-        self.unqualify(name).is_some() || name.starts_with(&super::names::legal(&self.qualify("")))
+        self.unqualify(name).is_some()
+            || !self.name.chars().all(is_legal) && name.starts_with(&legal(&self.qualify("")))
     }
 
     pub(super) fn might_match(&self, pattern: &str) -> bool {
@@ -143,125 +207,38 @@ impl Source {
     /// The place of a reachable tool.
     pub fn position(&self, bare: &str) -> Option<usize> {
         let position = self.tools.binary_search_by(|tool| (*tool.name).cmp(bare)).ok()?;
-        (self.tools[position].access != Access::Unreachable).then_some(position)
+        (self.verdicts[position].access != Access::Unreachable).then_some(position)
     }
 
-    pub fn reachable_count(&self) -> usize {
-        self.tools.iter().filter(|tool| tool.access != Access::Unreachable).count()
+    /// The reachable tools, each with its place.
+    pub fn reachable(&self) -> impl Iterator<Item = (usize, &Tool)> + Clone {
+        self.tools
+            .iter()
+            .enumerate()
+            .filter(|&(position, _)| self.verdicts[position].access != Access::Unreachable)
     }
 
-    pub(super) fn store_tools(
-        &mut self,
-        mut tools: Vec<Tool>,
-        policy: &Policy,
-        checks_headers: bool,
-    ) -> bool {
-        self.warnings.clear();
-        tools.sort_by(|a, b| a.name.cmp(&b.name));
-        tools.dedup_by(|a, b| a.name == b.name);
-        let (mut invalid, mut held_back) = (Vec::new(), Vec::new());
-        for tool in &mut tools {
-            let overrides = policy::overrides(policy, self, &tool.name);
-            tool.read_only = overrides.iter().rev().find_map(|rule| rule.read_only).unwrap_or(tool.read_only);
-            if !overrides.is_empty() {
-                let fixed =
-                    policy::fixed(&overrides).fold(Object::new(), |all, (name, raw)| all.with(name, raw));
-                tool.fixed =
-                    if fixed.is_empty() { Box::default() } else { json::canonical(&fixed.to_json()).into() };
-            }
-            tool.access = policy::judge(policy, self, &tool.name, tool.read_only);
-            if tool.access != Access::Unreachable
-                && let Err(reason) = validate(tool, checks_headers)
-            {
-                invalid.push(text::shorten(&format!("{} ({reason})", tool.name), 200).into_owned());
-                tool.access = Access::Unreachable;
-            }
-            if tool.access != Access::Unreachable
-                && tool.has_illegal_parameter
-                && let Some(name) = illegal_parameter(tool, &policy::fixed_names(&overrides))
-                && !policy::lists_by_name(policy, self, &tool.name)
-            {
-                if tool.access > Access::HeldBack {
-                    held_back.push(text::shorten(&format!("{} ({name:?})", tool.name), 200).into_owned());
-                }
-                tool.access = Access::HeldBack;
-            }
-        }
-        if !held_back.is_empty() {
-            self.warnings.push(format!(
-                "{}: model APIs refuse a parameter name of these tools, so they are left to search and the call tools unless the config lists them by full name, as in alwaysVisibleTools: {}",
-                self.name,
-                text::list(held_back, 10)
-            ));
-        }
-        if !invalid.is_empty() {
-            self.warnings.push(format!("{}: left out invalid tools: {}", self.name, text::list(invalid, 10)));
-        }
-        if let Role::Server { include, exclude } = &self.role {
-            for (key, patterns) in
-                [("includeTools", include.as_deref().unwrap_or_default()), ("excludeTools", exclude)]
-            {
-                let idle = patterns
-                    .iter()
-                    .filter(|pattern| !tools.iter().any(|tool| pattern::matches(pattern, &tool.name)));
-                let warn = |pattern| {
-                    format!(
-                        "{}: {key}: {pattern:?} matches no tool; write names without the server's prefix",
-                        self.name
-                    )
-                };
-                self.warnings.extend(idle.map(warn));
-            }
-        }
-        if matches!(self.role, Role::Commands) && policy.expose.is_none() {
-            self.warnings
-                .push(r#"commands are reachable only through exposeTools; add "exposeTools": ["*"]"#.into());
-        }
-        let is_same = self.has_catalog
-            && tools
-                .iter()
-                .map(|tool| (&tool.raw, tool.access))
-                .eq(self.tools.iter().map(|tool| (&tool.raw, tool.access)));
-        if !is_same {
-            self.tools = tools.into();
-        }
-        self.has_catalog = true;
-        !is_same
-    }
-
-    pub fn store_items(&mut self, list: List, items: Vec<Box<str>>) -> bool {
-        let (mut seen, mut kept, mut invalid) = (HashSet::new(), Vec::new(), Vec::new());
-        for (place, raw) in items.iter().enumerate() {
-            match item::repair(list, raw) {
-                Ok((key, raw)) if seen.insert(key.clone()) => {
-                    kept.push(Item { key: key.into(), raw: raw.into() })
-                }
-                Ok(_) => {}
-                Err(reason) => invalid.push(format!("item {} ({reason})", place + 1)),
-            }
-        }
-        let is_first = !std::mem::replace(&mut self.has_items[list as usize], true);
-        let changed = *self.items[list as usize] != kept;
-        self.items[list as usize] = kept.into();
-        if !invalid.is_empty() && (is_first || changed) {
-            let warning = format!("left out invalid {}: {}", list.member(), text::list(invalid, 10));
-            log::write(log::Level::Warn, Some(&self.name), &warning);
-        }
-        changed
+    /// The names of up to `count` of the tools that a model can use, from all over the alphabet.
+    pub fn examples(&self, count: usize) -> Vec<&str> {
+        let own = self.reachable().filter(|&(position, _)| self.verdicts[position].is_for_model());
+        let names = own.map(|(_, tool)| &*tool.name).chain(self.samples.iter().map(String::as_str));
+        names.clone().step_by(names.count().div_ceil(count).max(1)).collect()
     }
 }
 
-fn validate(tool: &Tool, checks_headers: bool) -> Result<(), String> {
-    if tool.name.contains(char::REPLACEMENT_CHARACTER) {
-        item::key(List::Tools, &Object::parse(&tool.raw).unwrap_or_default())?;
-    }
-    if checks_headers {
-        headers::mirrored(tool.schema())?;
-    }
-    Ok(())
+pub(super) fn is_legal(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
 }
 
-fn illegal_parameter<'a>(tool: &'a Tool, hidden: &[&str]) -> Option<Cow<'a, str>> {
-    let mut names = Parameters::of(tool.schema()).declared.into_iter();
-    names.find(|name| !item::is_legal_parameter(name) && !hidden.contains(&&**name))
+/// The text with each run of characters that clients refuse in a name as one `_`.
+pub fn legal(name: &str) -> String {
+    let mut legal = String::new();
+    for character in name.chars() {
+        match is_legal(character) {
+            true => legal.push(character),
+            false if legal.ends_with('_') => {}
+            false => legal.push('_'),
+        }
+    }
+    legal
 }

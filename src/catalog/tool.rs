@@ -1,10 +1,11 @@
-//! One tool's definition, with what the bridge needs from it found in one scan.
+//! One tool's definition, with what the bridge needs from it found in one scan. Sources may share it.
 
 use std::borrow::Cow;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::policy::Access;
+use super::marks::Marks;
 use crate::protocol::schema::{self, Parameters};
 use crate::protocol::walk::{take_members, take_value, whole};
 use crate::protocol::{item, json};
@@ -13,53 +14,58 @@ pub struct Tool {
     pub raw: Box<str>,
     /// As its backend names it.
     pub name: Box<str>,
-    pub read_only: bool,
-    pub access: Access,
+    /// Its own `readOnlyHint`. Policy has the last word.
+    pub claims_read_only: bool,
+    /// Whether it runs only as a task.
+    pub needs_task: bool,
+    pub marks: Marks,
     /// With spaces between them, for the index.
     pub(super) parameter_names: Box<str>,
     /// Whether a model API would refuse the name of some parameter.
     pub(super) has_illegal_parameter: bool,
-    /// The arguments that `toolOverrides` forces on it, in a form for comparing.
-    pub(super) fixed: Box<str>,
     schema: Option<Range<usize>>,
     description: Option<Range<usize>>,
     structure: OnceLock<Box<str>>,
+    digest: OnceLock<u64>,
 }
 
 impl Tool {
     /// `None` without a name.
-    pub(super) fn parse(raw: Box<str>) -> Option<Tool> {
-        let (mut name, mut description, mut schema) = (None, None, None);
-        let (mut parameter_names, mut read_only) = (String::new(), false);
-        let mut has_illegal_parameter = false;
+    pub fn parse(raw: Box<str>) -> Option<Tool> {
+        let [mut name, mut description, mut schema, mut annotations, mut execution, mut meta] = [None; 6];
+        let (mut parameter_names, mut has_illegal_parameter) = (String::new(), false);
         whole(&raw, |rest| {
-            take_members(rest, |key, rest| match &*key {
-                "name" => Some(*name.insert(take_value(rest)?)),
-                "description" => Some(*description.insert(take_value(rest)?)),
-                "inputSchema" => {
-                    let (whole, parameters) = Parameters::take(rest)?;
-                    parameter_names = parameters.declared.join(" ");
-                    has_illegal_parameter =
-                        !parameters.declared.iter().all(|name| item::is_legal_parameter(name));
-                    Some(*schema.insert(whole))
-                }
-                "annotations" => take_value(rest)
-                    .inspect(|hints| read_only = json::pointer(hints, "/readOnlyHint") == Some("true")),
-                _ => take_value(rest),
+            take_members(rest, |key, rest| {
+                let member = match &*key {
+                    "name" => &mut name,
+                    "description" => &mut description,
+                    "annotations" => &mut annotations,
+                    "execution" => &mut execution,
+                    "_meta" => &mut meta,
+                    "inputSchema" => {
+                        let (whole, Parameters { declared, .. }) = Parameters::take(rest)?;
+                        parameter_names = declared.join(" ");
+                        has_illegal_parameter = !declared.iter().all(|name| item::is_legal_parameter(name));
+                        return Some(*schema.insert(whole));
+                    }
+                    _ => return take_value(rest),
+                };
+                Some(*member.insert(take_value(rest)?))
             })
         })?;
         let [schema, description] = [schema, description].map(|part| part.map(|part| json::span(&raw, part)));
         Some(Tool {
             name: json::string(name?).filter(|name| !name.is_empty())?.into(),
+            claims_read_only: annotations.and_then(|raw| json::pointer(raw, "/readOnlyHint")) == Some("true"),
+            needs_task: execution.and_then(|raw| json::pointer(raw, "/taskSupport")) == Some(r#""required""#),
+            marks: meta.map(Marks::of).unwrap_or_default(),
             raw,
-            read_only,
-            access: Access::Unreachable,
             parameter_names: parameter_names.into(),
             has_illegal_parameter,
-            fixed: Box::default(),
             schema,
             description,
             structure: OnceLock::new(),
+            digest: OnceLock::new(),
         })
     }
 
@@ -71,12 +77,27 @@ impl Tool {
         self.description.clone().and_then(|span| json::string(&self.raw[span])).unwrap_or_default()
     }
 
-    pub fn takes_same_arguments(&self, other: &Tool) -> bool {
-        self.fixed == other.fixed
-            && (self.schema() == other.schema() || self.structure() == other.structure())
+    pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
+        self.parameter_names.split(' ')
+    }
+
+    /// Changes when the definition does.
+    pub fn digest(&self) -> u64 {
+        *self.digest.get_or_init(|| hash(&self.raw))
+    }
+
+    pub(super) fn has_same_schema(&self, other: &Tool) -> bool {
+        std::ptr::eq(self, other) || self.schema() == other.schema() || self.structure() == other.structure()
     }
 
     fn structure(&self) -> &str {
         self.structure.get_or_init(|| schema::structure(self.schema()).into())
     }
+}
+
+/// The same within one build of the bridge.
+pub fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }

@@ -4,25 +4,37 @@ use std::path::Path;
 
 use super::Failure;
 use super::output::{Output, row};
-use crate::bridge::snapshot::{Change, Folder};
-use crate::bridge::{Bridge, Status};
+use crate::audit::{Outcome, Record};
+use crate::handlers::{self, Status, warnings};
 use crate::log::{self, Level};
-use crate::runtime::Runtime;
+use crate::protocol::revision::Identity;
+use crate::runtime::{Runtime, audit_log};
+use crate::snapshot::{self, Change, Folder};
 use crate::{secrets, text};
 
 pub fn check(runtime: &mut Runtime, against: Option<&Path>, output: &mut Output) -> Result<(), Failure> {
     let snapshot = against.map(Folder::open).transpose().map_err(Failure::Usage)?;
-    output.settle(runtime)?;
-    let changes =
-        snapshot.map(|snapshot| runtime.bridge().drift(&snapshot)).transpose().map_err(Failure::Usage)?;
-    report(runtime.bridge(), changes, output)
+    output.settle(runtime, Identity::default())?;
+    let changes = snapshot
+        .map(|folder| snapshot::drift(&folder, &runtime.inventory()))
+        .transpose()
+        .map_err(Failure::Usage)?;
+    // Only a write shows that the log can be written.
+    let line = Record { method: "check".into(), outcome: Outcome::Ok, ..Record::default() };
+    let audit_failure = runtime
+        .bridge()
+        .view()
+        .settings
+        .audit_log
+        .as_ref()
+        .and_then(|path| audit_log::append(path, line).err());
+    report(runtime, changes, audit_failure, output)
 }
 
 pub fn snapshot(runtime: &mut Runtime, folder: &Path, output: &mut Output) -> Result<(), Failure> {
-    runtime.bridge().record_into(folder, false).map_err(Failure::Usage)?;
-    output.settle(runtime)?;
-    runtime.bridge().finish_recording().map_err(Failure::Failed)?;
-    report(runtime.bridge(), None, output)?;
+    output.settle(runtime, Identity::default())?;
+    snapshot::save(folder, &runtime.inventory()).map_err(Failure::Failed)?;
+    report(runtime, None, None, output)?;
     if output.is_json {
         Ok(())
     } else {
@@ -33,8 +45,19 @@ pub fn snapshot(runtime: &mut Runtime, folder: &Path, output: &mut Output) -> Re
     }
 }
 
-fn report(bridge: &Bridge, changes: Option<Vec<Change>>, output: &mut Output) -> Result<(), Failure> {
-    let Status { backends, warnings, .. } = bridge.status();
+fn report(
+    runtime: &Runtime,
+    changes: Option<Vec<Change>>,
+    audit_failure: Option<String>,
+    output: &mut Output,
+) -> Result<(), Failure> {
+    let view = runtime.bridge().view();
+    let Status { backends, mut organizations, mut warnings, .. } = handlers::status(view, &runtime.files());
+    // One that is disabled, or that `paths` leaves out, has a cause too, but no warning.
+    organizations.retain(|org| {
+        let is_warned_of = |cause: &String| warnings.iter().any(|warning| warning.ends_with(cause));
+        org.state == "unavailable" && org.cause.as_ref().is_some_and(is_warned_of)
+    });
     if backends.is_empty() {
         return Err(Failure::Usage("the config has no usable backend; see --status".into()));
     }
@@ -42,16 +65,18 @@ fn report(bridge: &Bridge, changes: Option<Vec<Change>>, output: &mut Output) ->
         backends.iter().filter(|backend| backend.state == "down").map(|backend| &backend.name),
         10,
     );
-    let is_fine =
-        down.is_empty() && !bridge.has_failed_closed() && changes.as_ref().is_none_or(Vec::is_empty);
+    let is_fine = down.is_empty()
+        && !warnings::has_failed_closed(view)
+        && audit_failure.is_none()
+        && changes.as_ref().is_none_or(Vec::is_empty);
+    warnings.extend(audit_failure.map(|cause| cause + "; until then calls are refused"));
     if output.is_json {
-        output.report(&serde_json::json!({"ok": is_fine, "backends": backends, "changes": changes, "warnings": warnings}))?;
+        output.report(&serde_json::json!({"ok": is_fine, "backends": backends, "malformedOrganizations": organizations, "changes": changes, "warnings": warnings}))?;
         return Failure::unless(is_fine);
     }
-    warnings
-        .iter()
-        .skip(bridge.config_warnings().len())
-        .for_each(|warning| log::write(Level::Warn, None, warning));
+    for warning in warnings.iter().skip(view.settings.warnings.len()) {
+        log::write(Level::Warn, None, warning);
+    }
     let mut rows = vec![row([&"BACKEND", &"STATE", &"PROTOCOL", &"TOOLS", &"TIME", &""])];
     for backend in &backends {
         let (time, cause) = (
@@ -66,6 +91,10 @@ fn report(bridge: &Bridge, changes: Option<Vec<Change>>, output: &mut Output) ->
             &time,
             &cause,
         ]));
+    }
+    for org in &organizations {
+        let cause = org.cause.as_deref().unwrap_or_default();
+        rows.push(row([&format!("organization {}", org.key), &"malformed", &"-", &"-", &"-", &cause]));
     }
     output.table(&rows, 3..5, false)?;
     if let Some(changes) = changes {

@@ -8,16 +8,22 @@ mod status;
 mod tools;
 
 use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use flags::{Command, Flags};
 use output::Output;
 
-use crate::bridge::{Bridge, Mode};
+use crate::bridge::Options;
+use crate::config::Settings;
+use crate::handlers::{self, Wording};
 use crate::log::{self, Level};
+use crate::protocol::revision::Identity;
 use crate::runtime::Runtime;
+use crate::snapshot::{self, Recorder};
 use crate::{config, os};
 
+const SHELL_WORDING: Wording = Wording { search: "the search command", status: "check", option_prefix: "--" };
 const HELP: &str = include_str!("help.txt");
 
 /// Why the exit status is not 0. An empty text means that the output has said it all.
@@ -51,12 +57,12 @@ pub fn run() -> ExitCode {
     ExitCode::from(status)
 }
 
-fn execute(Flags { command, mut selection, json, record }: Flags) -> Result<(), Failure> {
+fn execute(Flags { mut command, mut selection, json, record }: Flags) -> Result<(), Failure> {
     let mut output = Output::new(json);
     match command {
         Command::Help => return output.text(HELP),
         Command::Version => return output.text(env!("CARGO_PKG_VERSION")),
-        Command::Check { .. } | Command::Snapshot(_) => selection.no_cache = true,
+        Command::Snapshot(_) => selection.no_cache = true,
         _ => selection.no_cache |= record.is_some(),
     }
     let mut settings = config::load(&selection);
@@ -68,32 +74,50 @@ fn execute(Flags { command, mut selection, json, record }: Flags) -> Result<(), 
         (Command::Status, _) | (_, None) => {}
         (_, Some(cause)) => return Err(Failure::Usage(cause.clone())),
     }
-    match command {
-        Command::Stats => return stats::run(&settings, &mut output),
-        // The rest of a cut result could not be read once this process has ended.
-        Command::Call { .. } => settings.max_result_chars = None,
-        _ => {}
+    if command == Command::Stats {
+        return stats::run(&settings, &mut output);
     }
-    let mode = if command == Command::Serve { Mode::Serve } else { Mode::Shell };
-    let mut runtime = Runtime::new(settings, |settings| Bridge::new(settings, mode))
+    prepare(&mut command, &mut settings)?;
+    let start_recorder = |folder: &PathBuf| {
+        snapshot::prepare(folder, &settings.files, true).and_then(|_| Recorder::start(folder))
+    };
+    let recorder = record.as_ref().map(start_recorder).transpose().map_err(Failure::Usage)?;
+    let options = Options {
+        ignores_cache: matches!(command, Command::Check { .. }),
+        wording: (command != Command::Serve).then_some(SHELL_WORDING),
+        ..Options::default()
+    };
+    let mut runtime = Runtime::new(settings, options, recorder)
         .map_err(|error| Failure::Failed(format!("cannot start: {error}")))?;
-    let bridge = runtime.bridge();
-    match command {
-        Command::Status => {
-            status::print(&bridge.status(), &mut output)?;
-            return unusable.map_or(Ok(()), |_| Err(Failure::Usage(String::new())));
-        }
-        Command::Serve | Command::Call { .. } => bridge.open_audit_log(),
-        _ => {}
+    if command == Command::Status {
+        status::print(&handlers::status(runtime.bridge().view(), &runtime.files()), &mut output)?;
+        return unusable.map_or(Ok(()), |_| Err(Failure::Usage(String::new())));
     }
-    bridge.config_warnings().iter().for_each(|warning| log::write(Level::Warn, None, warning));
-    if let Some(folder) = &record {
-        bridge.record_into(folder, true).map_err(Failure::Usage)?;
+    for warning in &runtime.bridge().view().settings.warnings {
+        log::write(Level::Warn, None, warning);
     }
     let outcome = drive(&mut runtime, command, record.is_some(), &mut output);
-    let recorded = runtime.bridge().finish_recording();
-    runtime.shut_down();
-    recorded.map_err(Failure::Failed).and(outcome)
+    runtime.shut_down().map_err(Failure::Failed).and(outcome)
+}
+
+/// What a command does before any backend is started.
+fn prepare(command: &mut Command, settings: &mut Settings) -> Result<(), Failure> {
+    // `exposeCoreTools` is about the model; a person's commands work regardless.
+    if matches!(command, Command::Search(_) | Command::Describe(_) | Command::Call { .. }) {
+        settings.policy.expose_core = None;
+    }
+    match command {
+        Command::Call { arguments, .. } => {
+            *arguments = Some(tools::read_arguments(arguments.take())?);
+            // The rest of a cut result could not be read once this process has ended.
+            settings.max_result_chars = None;
+        }
+        Command::Snapshot(folder) => {
+            _ = snapshot::prepare(folder, &settings.files, false).map_err(Failure::Usage)?
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 fn drive(
@@ -107,12 +131,11 @@ fn drive(
         Command::Search(arguments) => tools::search(runtime, &arguments, output),
         Command::Describe(tool) => tools::describe(runtime, &tool, output),
         Command::Call { tool, arguments } => {
-            let arguments = tools::read_arguments(arguments)?;
             // A recording holds every backend's tools, not only those of the one called.
             if is_recording {
-                output.settle(runtime)?;
+                output.settle(runtime, Identity::default())?;
             }
-            tools::call(runtime, &tool, &arguments, output)
+            tools::call(runtime, &tool, &arguments.unwrap_or_default(), output)
         }
         Command::Check { against } => check::check(runtime, against.as_deref(), output),
         Command::Snapshot(folder) => check::snapshot(runtime, &folder, output),

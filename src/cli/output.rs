@@ -4,7 +4,9 @@ use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 use super::Failure;
+use crate::action::Event;
 use crate::protocol::message::{self, Kind, Message};
+use crate::protocol::revision::Identity;
 use crate::runtime::Runtime;
 use crate::{os, secrets, stderr, text};
 
@@ -77,12 +79,11 @@ impl Output {
     }
 
     /// Waits until every backend has been listed or has failed.
-    pub fn settle(&mut self, runtime: &mut Runtime) -> Result<(), Failure> {
-        runtime.bridge().start();
-        runtime.carry_out();
+    pub fn settle(&mut self, runtime: &mut Runtime, client: Identity) -> Result<(), Failure> {
+        runtime.dispatch(Event::LoadAll(client));
         self.wait(runtime, |runtime| match runtime.bridge().unsettled() {
-            Some(busy) => Err(format!("waiting for {}", text::list(busy, 3))),
-            None => Ok(()),
+            busy if busy.is_empty() => Ok(()),
+            busy => Err(format!("waiting for {}", text::list(busy, 3))),
         })
     }
 

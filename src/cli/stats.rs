@@ -1,7 +1,7 @@
 //! `stats`: what the audit log says of each tool.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 
@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::Failure;
 use super::output::{Output, complain, row};
-use crate::bridge::DEFAULT_RESIDENTS;
-use crate::bridge::audit::{self, Record};
+use crate::audit::{self, Outcome, Record};
 use crate::config::Settings;
+use crate::handlers::DEFAULT_RESIDENTS;
 use crate::protocol::json;
 
 #[derive(Serialize, Default)]
@@ -24,6 +24,21 @@ struct ToolStats {
     p95_ms: f64,
     #[serde(skip)]
     durations: Vec<f64>,
+    /// Whether some backend has it.
+    #[serde(skip)]
+    is_known: bool,
+}
+
+fn count(by_tool: &mut BTreeMap<String, ToolStats>, record: Record) {
+    let Some(tool) = record.tool else { return };
+    let stats = by_tool.entry(tool).or_default();
+    stats.calls += 1;
+    stats.errors += usize::from(record.outcome.is_error());
+    stats.is_known |= record.backend.is_some();
+    // A refused call reached no backend, so its time says nothing.
+    if !matches!(record.outcome, Outcome::Refused | Outcome::Started) {
+        stats.durations.push(record.duration_ms);
+    }
 }
 
 pub fn run(settings: &Settings, output: &mut Output) -> Result<(), Failure> {
@@ -41,24 +56,32 @@ pub fn run(settings: &Settings, output: &mut Output) -> Result<(), Failure> {
         ))
     };
     let (mut by_tool, mut skipped) = (BTreeMap::<String, ToolStats>::new(), 0);
+    let mut unfinished = HashMap::new();
     for line in BufReader::new(File::open(path).map_err(unreadable)?).split(b'\n') {
         let line = line.map_err(unreadable)?;
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
         match serde_json::from_slice::<Record>(line) {
-            Ok(record) if record.format == audit::FORMAT => {
-                let stats = by_tool.entry(record.tool).or_default();
-                stats.calls += 1;
-                stats.errors += usize::from(audit::is_error(&record.outcome));
-                // A refused call reached no backend, so its time says nothing.
-                stats.durations.extend((record.outcome != "refused").then_some(record.duration_ms));
+            Ok(record) if record.outcome == Outcome::Started => {
+                _ = unfinished.insert(record.id.clone(), record)
+            }
+            Ok(record) if record.format <= audit::FORMAT => {
+                unfinished.remove(&record.id);
+                // The retry that follows is counted instead.
+                if record.outcome != Outcome::InputRequired {
+                    count(&mut by_tool, record);
+                }
             }
             _ => skipped += usize::from(!line.is_empty()),
         }
+    }
+    for record in unfinished.into_values() {
+        count(&mut by_tool, record);
     }
     let mut tools: Vec<_> = by_tool.into_iter().map(|(tool, stats)| finish(tool, stats)).collect();
     tools.sort_by_key(|stats| Reverse(stats.calls));
     let resident: Vec<_> = tools
         .iter()
+        .filter(|stats| stats.is_known)
         .take(settings.resident_count.unwrap_or(DEFAULT_RESIDENTS))
         .map(|stats| &stats.tool)
         .collect();

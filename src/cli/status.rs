@@ -2,7 +2,7 @@
 
 use super::Failure;
 use super::output::{Output, row};
-use crate::bridge::Status;
+use crate::handlers::Status;
 use crate::secrets;
 
 pub fn print(status: &Status, output: &mut Output) -> Result<(), Failure> {

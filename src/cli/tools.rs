@@ -6,11 +6,13 @@ use serde::Serialize;
 
 use super::Failure;
 use super::output::{Output, complain, row};
+use crate::handlers::{self, warnings};
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::{Kind, Message};
 use crate::protocol::result;
+use crate::protocol::revision::Identity;
 use crate::runtime::Runtime;
-use crate::search;
+use crate::{search, tenant};
 
 #[derive(Serialize)]
 struct Cost {
@@ -21,9 +23,11 @@ struct Cost {
 }
 
 pub fn list(runtime: &mut Runtime, all: bool, output: &mut Output) -> Result<(), Failure> {
-    output.settle(runtime)?;
-    let (reply, reachable) =
-        (output.request(runtime, "tools/list", "{}")?, runtime.bridge().reachable_definitions());
+    output.settle(runtime, Identity::default())?;
+    let (reply, reachable) = (
+        output.request(runtime, "tools/list", "{}")?,
+        handlers::reachable_definitions(runtime.bridge().view()),
+    );
     let (listed, reachable): (_, Vec<&str>) = (reply.body(), reachable.iter().map(String::as_str).collect());
     let listed = listed.items("tools");
     let shown = if all { &reachable } else { &listed };
@@ -61,7 +65,7 @@ pub fn list(runtime: &mut Runtime, all: bool, output: &mut Output) -> Result<(),
         ))?;
     }
     // The log has said why.
-    Failure::unless(!runtime.bridge().is_any_backend_down())
+    Failure::unless(!warnings::is_any_backend_down(runtime.bridge().view()))
 }
 
 /// A rough figure: JSON takes about 3.5 ASCII characters to a token, and other scripts one.
@@ -96,7 +100,7 @@ fn ask_core_tool(
 }
 
 pub fn search(runtime: &mut Runtime, arguments: &str, output: &mut Output) -> Result<(), Failure> {
-    output.settle(runtime)?;
+    output.settle(runtime, Identity::default())?;
     let found = ask_core_tool(runtime, "search_tools", arguments, output)?.concat();
     if output.is_json {
         return output.text(&found);
@@ -106,8 +110,10 @@ pub fn search(runtime: &mut Runtime, arguments: &str, output: &mut Output) -> Re
     for hit in found.items("tools").into_iter().filter_map(Object::parse) {
         let parameters: Vec<_> = hit.items("params").into_iter().filter_map(json::string).collect();
         let [name, summary] = ["name", "summary"].map(|key| hit.string(key).unwrap_or_default());
+        let orgs: Vec<_> = hit.items(tenant::ORG_KEY).into_iter().filter_map(json::string).collect();
+        let orgs = if orgs.is_empty() { String::new() } else { format!("[orgKey {}] ", orgs.join(", ")) };
         lines.extend(
-            [format!("{name}({})", parameters.join(", ")), format!("    {summary}")]
+            [format!("{name}({})", parameters.join(", ")), format!("    {orgs}{summary}")]
                 .map(|line| crate::text::one_line(&line)),
         );
     }
@@ -129,9 +135,9 @@ pub fn describe(runtime: &mut Runtime, tool: &str, output: &mut Output) -> Resul
 
 /// The arguments of `call` as a raw object.
 pub fn read_arguments(given: Option<String>) -> Result<String, Failure> {
-    const MOST_BYTES: u64 = 1 << 30;
+    const MAX_BYTES: u64 = 1 << 30;
     let text = match given.as_deref() {
-        Some("-") => std::io::read_to_string(std::io::stdin().take(MOST_BYTES)).map_err(|error| {
+        Some("-") => std::io::read_to_string(std::io::stdin().take(MAX_BYTES)).map_err(|error| {
             Failure::Usage(format!("cannot read the arguments from stdin: {error}; send them as UTF-8"))
         })?,
         given => given.unwrap_or("{}").into(),
@@ -147,16 +153,21 @@ pub fn read_arguments(given: Option<String>) -> Result<String, Failure> {
 
 pub fn call(runtime: &mut Runtime, tool: &str, arguments: &str, output: &mut Output) -> Result<(), Failure> {
     let reply = call_tool(runtime, tool, arguments, output)?;
-    let body = reply.body();
+    let whole = reply.body();
+    let (mut body, mut blocks) = (whole.clone(), whole.items("content"));
+    // Scripts read stdout, so that holds the backend's answer alone.
+    let note = blocks.pop_if(|block| tenant::is_default_note(block));
+    if note.is_some() {
+        body.set("content", json::array(&blocks));
+    }
     match reply.kind() {
         Kind::Error if output.is_json => {
             output.text(&Object::new().with("error", reply.raw_body()).to_json())?
         }
         Kind::Error => complain(&result::describe_error(&body)),
-        _ if output.is_json => output.text(reply.raw_body())?,
+        _ if output.is_json => output.text(&body.to_json())?,
         _ => {
-            let mut parts: Vec<_> = body
-                .items("content")
+            let mut parts: Vec<_> = blocks
                 .into_iter()
                 .map(|block| result::block_text(block).unwrap_or_else(|| outline(block).into()))
                 .collect();
@@ -167,6 +178,9 @@ pub fn call(runtime: &mut Runtime, tool: &str, arguments: &str, output: &mut Out
             );
             output.text(&parts.join("\n"))?;
         }
+    }
+    if let Some(note) = note.and_then(result::block_text) {
+        complain(&note);
     }
     Failure::unless(reply.kind() == Kind::Result && !body.is_true("isError"))
 }

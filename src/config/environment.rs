@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use crate::pattern;
 
@@ -24,6 +25,15 @@ pub const DESKTOP: [&str; 6] = [
     "XDG_SESSION_TYPE",
     "XDG_CURRENT_DESKTOP",
 ];
+
+pub fn is_base(name: &str) -> bool {
+    static SORTED: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let mut names: Vec<&str> = BASE.split(' ').chain(DESKTOP).collect();
+        names.sort_unstable();
+        names
+    });
+    SORTED.binary_search(&name.to_ascii_uppercase().as_str()).is_ok()
+}
 
 /// A parameter and not a `cfg`, so that each platform's rules are tested on every platform.
 #[derive(Clone, Copy, PartialEq)]
@@ -107,9 +117,6 @@ impl Environment {
     }
 
     pub fn base_for_children(&self) -> Variables {
-        let mut names: Vec<&str> = BASE.split(' ').chain(DESKTOP).collect();
-        names.sort_unstable();
-        let is_base = |name: &str| names.binary_search(&name.to_ascii_uppercase().as_str()).is_ok();
         let mut base = Variables::new(self.platform);
         base.extend(self.variables.by_key.values().filter(|(name, _)| is_base(name)).cloned());
         base

@@ -1,9 +1,9 @@
 //! A program to start, and the environment that it gets.
 
 use std::collections::BTreeSet;
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
 
-use super::environment::{DESKTOP, Variables};
+use super::environment::{DESKTOP, Variables, is_base};
 use super::expand::{Expander, is_variable_name};
 use super::section::{Entry, Section};
 use super::value::Value;
@@ -13,17 +13,21 @@ use crate::text;
 /// Shells set these, or logs use them as words, so a mention of one says nothing.
 const NEVER_MISSED: [&str; 5] = ["_", "DEBUG", "OLDPWD", "PWD", "SHLVL"];
 
-/// The hash chooses a cached catalog, which must outlast a desktop session and changes in withheld variables.
-impl Hash for Program {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let env: Vec<_> = self.env.iter().filter(|(name, _)| !DESKTOP.contains(&name.as_str())).collect();
-        (&self.command, &self.args, env, &self.cwd).hash(state);
-    }
-}
-
 impl Program {
+    /// What makes it this server and no other, wherever it is started from.
+    pub fn identity(&self) -> impl Hash {
+        let own = self.env.iter().filter(|(name, _)| !is_base(name) && name != recursion::ANCESTORS);
+        (&self.command, &self.args, own.collect::<Vec<_>>(), &self.cwd)
+    }
+
+    /// The base variables that may change what it lists. The desktop's differ from one login to the next,
+    /// and some clients put a new folder in `PATH` at each start.
+    pub fn surroundings(&self) -> impl Hash {
+        let is_steady = |name: &str| !DESKTOP.contains(&name) && !name.eq_ignore_ascii_case("PATH");
+        self.env.iter().filter(|(name, _)| is_base(name) && is_steady(name)).collect::<Vec<_>>()
+    }
+
     /// What to do about a failure whose text names variables that the bridge has and did not pass on.
-    #[allow(dead_code, reason = "a child's errors do not show it yet")]
     pub fn withheld_hint(&self, stderr_text: &str) -> Option<String> {
         let is_withheld = |word: &&str| {
             self.bridge_variables.binary_search_by(|name| name.as_str().cmp(word)).is_ok()

@@ -53,7 +53,6 @@ pub struct Policy {
     pub expose: Option<Vec<String>>,
     pub always_visible: Vec<String>,
     /// Patterns of tools that are always listed, and that the call tools refuse.
-    #[allow(dead_code, reason = "the catalog does not apply it yet")]
     pub direct: Vec<String>,
     /// Empty, not `None`, when it was malformed.
     pub expose_core: Option<Vec<String>>,
@@ -82,14 +81,14 @@ pub struct Server {
 }
 
 /// How one backend is reached.
-#[derive(Clone, PartialEq, Hash)]
+#[derive(Clone, PartialEq)]
 pub struct Connection {
     pub endpoint: Endpoint,
     pub list_timeout: Duration,
     pub call_timeout: Duration,
 }
 
-#[derive(Clone, PartialEq, Hash)]
+#[derive(Clone, PartialEq)]
 pub enum Endpoint {
     Process(Process),
     Http(Http),
@@ -110,14 +109,14 @@ pub struct Program {
     pub bridge_variables: Arc<[String]>,
 }
 
-#[derive(Clone, PartialEq, Hash)]
+#[derive(Clone, PartialEq)]
 pub struct Process {
     pub program: Program,
     pub eager: bool,
     pub idle_timeout: Option<Duration>,
 }
 
-#[derive(Clone, PartialEq, Hash)]
+#[derive(Clone, PartialEq)]
 pub struct Http {
     pub url: String,
     /// `None` tries Streamable HTTP, then HTTP+SSE.
@@ -145,7 +144,7 @@ pub enum ProxyChoice {
 }
 
 /// A fixture or token file.
-#[derive(Clone, PartialEq, Hash)]
+#[derive(Clone, PartialEq)]
 pub enum JsonFile {
     Path(PathBuf),
     /// Part of `--demo`.
@@ -212,7 +211,7 @@ pub enum Language {
     English,
 }
 
-#[derive(Clone, PartialEq, Hash)]
+#[derive(Clone, PartialEq)]
 pub struct LocalCommand {
     pub name: String,
     /// Its `args` still hold their `{param}` placeholders.

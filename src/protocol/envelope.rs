@@ -53,6 +53,29 @@ pub fn needs_input(result: &Object) -> bool {
     result.string("resultType").is_some_and(|kind| kind == "input_required")
 }
 
+/// Whether a 2026-07-28 client takes `input_required` as the result of this request.
+pub fn may_need_input(method: &str) -> bool {
+    matches!(method, "tools/call" | "prompts/get" | "resources/read")
+}
+
+/// An older backend's request as one of `inputRequests`.
+pub fn input_request(method: &str, mut params: Object) -> String {
+    params.retain(|key| !matches!(key, "elicitationId" | "task"));
+    set_meta(&mut params, "progressToken", None);
+    let request = Object::new().with_string("method", method);
+    if params.is_empty() { request.to_json() } else { request.with("params", params.to_json()).to_json() }
+}
+
+pub fn input_required(requests: &Object, state: Option<&str>) -> String {
+    let mut result =
+        Object::new().with_string("resultType", "input_required").with("inputRequests", requests.to_json());
+    if let Some(state) = state {
+        result = result.with_string("requestState", state);
+    }
+    set_meta(&mut result, SERVER_INFO, Some(IMPLEMENTATION));
+    result.to_json()
+}
+
 fn is_cacheable(method: &str) -> bool {
     matches!(method, "server/discover" | "resources/read")
         || List::ALL.iter().any(|list| list.method() == method)

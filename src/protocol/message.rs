@@ -171,6 +171,17 @@ impl Message {
         self.kind == Kind::Error && self.body().get("code").is_some_and(|raw| raw.parse() == Ok(code))
     }
 
+    /// `raw_body`, in the message's own memory: a large one is not copied.
+    pub fn into_raw_body(mut self) -> String {
+        if self.body.is_empty() {
+            return "{}".into();
+        }
+        let span = json::span(&self.text, self.raw_body());
+        self.text.truncate(span.end);
+        self.text.drain(..span.start);
+        self.text
+    }
+
     /// The same as `body`, byte for byte as it came.
     pub fn raw_body(&self) -> &str {
         let (Some((first, _)), Some((_, last))) = (self.body.first(), self.body.last()) else { return "{}" };
@@ -282,17 +293,26 @@ impl<'a> Reply<'a> {
         Reply::Error(format!(r#"{{"code":{code},"message":{}}}"#, json::quote(message)).into())
     }
 
-    /// The message in pieces, so that a large payload is written without a copy.
-    pub fn pieces<'b>(&'b self, id: &'b str) -> [&'b str; 5] {
+    pub fn into_body(self) -> Cow<'a, str> {
+        let (Reply::Result(body) | Reply::Error(body)) = self;
+        body
+    }
+
+    /// The whole message, made in the payload's own memory if it owns that.
+    pub fn into_message(self, id: &str) -> String {
         let (key, body) = match self {
             Reply::Result(body) => (r#","result":"#, body),
             Reply::Error(body) => (r#","error":"#, body),
         };
-        [r#"{"jsonrpc":"2.0","id":"#, id, key, body, "}"]
+        let (head, mut text) = ([r#"{"jsonrpc":"2.0","id":"#, id, key].concat(), body.into_owned());
+        // With room for the closing brace and a line break.
+        text.reserve_exact(head.len() + 2);
+        text.insert_str(0, &head);
+        text + "}"
     }
 
     pub fn to_message(&self, id: &str) -> String {
-        self.pieces(id).concat()
+        self.clone().into_message(id)
     }
 
     /// As if a backend had sent it in answer to this ticket.

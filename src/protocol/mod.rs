@@ -4,6 +4,7 @@ pub mod envelope;
 pub mod headers;
 pub mod item;
 pub mod json;
+pub mod keys;
 pub mod message;
 pub mod result;
 pub mod revision;

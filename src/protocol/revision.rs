@@ -1,6 +1,7 @@
 //! The revisions of MCP, and what a client says of itself.
 
 use super::json::{self, Object};
+use super::keys::{TASKS_EXTENSION, UI_EXTENSION};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Revision(&'static str);
@@ -42,9 +43,24 @@ pub struct Identity {
 
 impl Identity {
     pub fn new(revision: Revision, declared: Option<&str>) -> Identity {
-        let mut capabilities = declared.and_then(Object::parse).unwrap_or_default();
+        let declared = declared.and_then(Object::parse).unwrap_or_default();
+        let mut capabilities = declared.clone();
         capabilities.retain(|name| matches!(name, "roots" | "sampling" | "elicitation"));
+        if let Some(mut tasks) = declared.object("tasks").filter(|_| revision == Revision::LEGACY) {
+            // One backend must not see the tasks that the client runs for another.
+            tasks.remove("list");
+            capabilities.push("tasks", tasks.to_json());
+        }
+        let mut extensions = declared.object("extensions").unwrap_or_default();
+        extensions.retain(|name| name == UI_EXTENSION || name == TASKS_EXTENSION && revision.is_modern());
+        if !extensions.is_empty() {
+            capabilities.push("extensions", extensions.to_json());
+        }
         Identity { revision, capabilities: capabilities.to_json() }
+    }
+
+    pub fn shows_apps(&self) -> bool {
+        self.capabilities.contains(UI_EXTENSION)
     }
 
     /// Whether the client said that it answers this request from a server.
@@ -53,6 +69,7 @@ impl Identity {
             "roots/list" => "roots",
             "sampling/createMessage" => "sampling",
             "elicitation/create" => "elicitation",
+            "tasks/get" | "tasks/result" | "tasks/cancel" => "tasks",
             _ => return false,
         };
         Object::parse(&self.capabilities).is_some_and(|declared| declared.object(capability).is_some())

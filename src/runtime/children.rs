@@ -235,7 +235,10 @@ impl Entry {
             (Owner::Server(_), Ok(Output { status, stderr, .. })) => {
                 let text = match &*String::from_utf8_lossy(&stderr) {
                     "" => format!("it ended with {status}, and wrote nothing on stderr"),
-                    lines => format!("it ended with {status}; last on its stderr: {lines}"),
+                    lines => match self.child.program.withheld_hint(lines) {
+                        Some(hint) => format!("it ended with {status}; last on its stderr: {lines}. {hint}"),
+                        None => format!("it ended with {status}; last on its stderr: {lines}"),
+                    },
                 };
                 Report::Closed(Failure::new(Reach::Unknown, &text))
             }

@@ -1,6 +1,7 @@
 //! The loop: wait for input, let the core handle it, carry out the core's actions.
 
 use std::collections::VecDeque;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::time::{Duration, Instant};
 
@@ -8,12 +9,13 @@ use super::children::Turn;
 use super::disk::Disk;
 use super::links::Links;
 use super::stdio::Stdio;
-use crate::action::{Action, Event};
-use crate::bridge::Bridge;
+use crate::action::{Action, Event, Files};
+use crate::bridge::{Bridge, Options};
 use crate::config::Settings;
-use crate::log;
 use crate::os::Poller;
 use crate::protocol::message::{Frame, Message};
+use crate::snapshot::{Inventory, Recorder};
+use crate::{handlers, log};
 
 const READ_BYTES: usize = 256 * 1024;
 /// A deadline found this late means that the bridge was not running.
@@ -30,6 +32,7 @@ pub struct Runtime {
     buffer: Vec<u8>,
     links: Links,
     disk: Disk,
+    recorder: Option<Recorder>,
     max_message_bytes: usize,
     /// The client, while one is served on stdin and stdout.
     stdio: Option<Stdio>,
@@ -42,29 +45,49 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub fn new(settings: Settings, bridge: impl FnOnce(Settings) -> Bridge) -> io::Result<Runtime> {
+    pub fn new(settings: Settings, options: Options, recorder: Option<Recorder>) -> io::Result<Runtime> {
+        let (run, folder) = (RandomState::new().hash_one(0), std::env::current_dir().unwrap_or_default());
+        let options = Options { run, folder, is_recording: recorder.is_some(), ..options };
         Ok(Runtime {
             poller: Poller::new()?,
             buffer: vec![0; READ_BYTES],
             links: Links::new(settings.fetch_concurrency, settings.max_message_bytes),
-            disk: Disk::new(settings.cache_dir.clone()),
+            disk: Disk::new(&settings),
+            recorder,
             max_message_bytes: settings.max_message_bytes,
             stdio: None,
             outbox: VecDeque::new(),
             catching_up: None,
             was_paused: false,
             is_interrupted: false,
-            bridge: bridge(settings),
+            bridge: Bridge::new(settings, options, Instant::now()),
         })
     }
 
-    pub fn bridge(&mut self) -> &mut Bridge {
-        &mut self.bridge
+    pub fn bridge(&self) -> &Bridge {
+        &self.bridge
+    }
+
+    /// Blocks, so it is for outside the loop.
+    pub fn files(&self) -> Files {
+        self.disk.read_files_now()
+    }
+
+    /// What a snapshot would hold now.
+    pub fn inventory(&self) -> Inventory {
+        let view = self.bridge.view();
+        let current = view.tenants.and_then(|tenants| self.files().tokens?.current(&tenants.settings));
+        handlers::inventory(view, current)
     }
 
     /// Serves until the input has ended and been answered, the client has gone, or a signal comes.
     pub fn serve(&mut self) -> io::Result<()> {
         self.stdio = Some(Stdio::open(self.max_message_bytes)?);
+        for (source, key) in self.bridge.cache_keys() {
+            if let Some(about) = self.disk.preview(key) {
+                self.dispatch(Event::Preview(source, Box::new(about)));
+            }
+        }
         while let Some(stdio) = &self.stdio
             && !(self.is_interrupted || stdio.is_gone() || stdio.is_drained() && self.bridge.is_idle())
         {
@@ -156,7 +179,7 @@ impl Runtime {
     }
 
     /// Runs until the core has no action left, and the links no report.
-    pub fn carry_out(&mut self) {
+    fn carry_out(&mut self) {
         loop {
             if let Some(action) = self.bridge.next_action() {
                 self.execute(action);
@@ -176,15 +199,29 @@ impl Runtime {
             },
             Action::Link(link, command) => self.links.execute(link, command),
             Action::Log { level, backend, text } => log::write(level, backend.as_deref(), &text),
-            Action::LoadCatalog(source, file) => self.disk.load_catalog(source, &file),
-            Action::SaveCatalog(file, about, tools, items) => {
-                self.disk.save_catalog(file, *about, tools, items)
+            Action::LoadCatalog(source, key) => self.disk.load_catalog(source, key),
+            Action::SaveCatalog(key, unsaved) => self.disk.save_catalog(key, *unsaved),
+            Action::ReadFiles { call, checks_config } => self.disk.read_files(call, checks_config),
+            Action::Audit(record, waiting) => self.disk.audit(*record, waiting),
+            Action::Record(call) => {
+                if let Some(recorder) = &self.recorder {
+                    recorder.record(call)
+                }
+            }
+            Action::UpdateRecording(inventory) => {
+                if let Some(recorder) = &self.recorder {
+                    recorder.update(inventory)
+                }
             }
         }
     }
 
-    /// Ends sessions, stops children and finishes writing.
-    pub fn shut_down(mut self) {
+    /// Ends sessions, stops children and finishes writing. Returns why the recording is not whole, if it is not.
+    pub fn shut_down(mut self) -> Result<(), String> {
+        let recorded = self.recorder.take().map_or(Ok(()), |recorder| {
+            recorder.update(self.inventory());
+            recorder.finish()
+        });
         self.dispatch(Event::Shutdown);
         let until = Instant::now() + SESSION_GRACE;
         loop {
@@ -197,5 +234,6 @@ impl Runtime {
         self.disk.finish(Instant::now() + DISK_GRACE);
         // Freeing 40,000 tools one by one would only delay the exit.
         std::mem::forget(self.bridge);
+        recorded
     }
 }

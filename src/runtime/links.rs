@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 
 use super::children::{ChildId, Children, Owner, Turn};
 use super::http::{HttpLink, Mail, Pool, RunRequest};
+use super::worker::Worker;
 use super::{commands, local};
 use crate::config::{Endpoint, HttpFlavor, LocalCommand};
 use crate::ids::{LinkId, RequestId};
 use crate::link::{Command, Failure, Outgoing, Reach, Report};
 use crate::os::{self, Poller};
-use crate::snapshot::fixture::Fixture;
+use crate::snapshot::fixture::{Contents, Fixture};
 
 /// Few, so that HTTP workers wait when the loop does, and a client that stops reading causes no growth.
 const MAX_UNREAD_MAIL: usize = 8;
@@ -30,6 +31,7 @@ pub struct Links {
     pool: Pool,
     mail: (SyncSender<(LinkId, Mail)>, Receiver<(LinkId, Mail)>),
     reports: VecDeque<(LinkId, Report)>,
+    fixture_reader: Worker<(LinkId, RequestId, Result<Contents, String>)>,
     /// A fixture's slow answers.
     delayed: Vec<(Instant, LinkId, Report)>,
     /// HTTP servers that have yet to hear that their session is over.
@@ -45,6 +47,7 @@ impl Links {
             pool: Pool::new(fetch_concurrency, max_message_bytes),
             mail: mpsc::sync_channel(MAX_UNREAD_MAIL),
             reports: VecDeque::new(),
+            fixture_reader: Worker::new("fixtures"),
             delayed: Vec::new(),
             ending_sessions: 0,
             max_message_bytes,
@@ -114,7 +117,11 @@ impl Links {
                 let org = outgoing.org.take();
                 let Some((request, message)) = local::request(outgoing) else { return };
                 match message.method() {
-                    "tools/list" => local::report(request, fixture.load()),
+                    // Each listing reads the file, so that an edit shows.
+                    "tools/list" => {
+                        let file = fixture.file().clone();
+                        return self.fixture_reader.submit(move || (id, request, Contents::read(&file)));
+                    }
                     "tools/call" => match fixture.call(&message.body(), org.as_deref()) {
                         (reply, Duration::ZERO) => local::report(request, Ok(reply)),
                         (reply, delay) => {
@@ -178,6 +185,14 @@ impl Links {
         self.children.pump(turn, &mut self.reports);
         for (_, link, report) in self.delayed.extract_if(.., |(due, ..)| *due <= turn.now) {
             self.reports.push_back((link, report));
+        }
+        while let Some((link, request, contents)) = self.fixture_reader.next_result() {
+            if let Some(Link::Fixture(fixture)) = self.open.get_mut(&link) {
+                self.reports.push_back((
+                    link,
+                    local::report(request, contents.map(|contents| fixture.adopt(contents))),
+                ));
+            }
         }
         if turn.is_paused {
             return;

@@ -1,6 +1,8 @@
 //! The only clock, pipes, sockets and threads: waits for input, hands it to the core as events, and carries
 //! out the core's actions.
 
+pub mod audit_log;
+mod cache;
 mod child;
 mod children;
 mod commands;

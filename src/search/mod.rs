@@ -117,7 +117,6 @@ impl Index {
     }
 
     /// Resets a group and gives it the documents that `like_group` has now, without indexing or storing them again.
-    #[allow(dead_code)]
     pub fn share(&mut self, group: usize, system: &str, like_group: usize) {
         self.finish(like_group);
         let segments = self.groups[like_group].segments.clone();

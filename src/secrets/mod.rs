@@ -14,7 +14,6 @@ use std::borrow::Cow;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 pub use classify::is_secret;
-#[cfg(test)]
 pub use masker::MASK;
 use masker::Masker;
 pub use set::{Secrets, mask_reply};
@@ -44,7 +43,6 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     Masker::for_text(text, known().in_errors()).text(text)
 }
 
-#[allow(dead_code, reason = "the status and log notifications do not call it yet")]
 pub fn mask_json(raw: Cow<'_, str>) -> Cow<'_, str> {
     Masker::for_text(&raw, known().in_errors()).json(raw)
 }

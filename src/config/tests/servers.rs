@@ -165,7 +165,9 @@ fn withheld_and_desktop_variables_do_not_change_a_programs_hash() {
     let (mut world, state) = (World::new(&[]), RandomState::new());
     let hashes = ["PATH", "REGION", "DISPLAY", "LANG"].map(|name| {
         world.environment.variables.extend([(name.to_owned(), "set".to_owned())]);
-        state.hash_one(world.server(r#""command":"x""#).program("s"))
+        let server = world.server(r#""command":"x""#);
+        let program = server.program("s");
+        state.hash_one((program.identity(), program.surroundings()))
     });
     assert_eq!(hashes.map(|hash| hash == hashes[0]), [true, true, true, false]);
 }

@@ -16,9 +16,28 @@ fn a_recording_of_format_1_replays() {
     assert_eq!(refused["error"]["message"], "No such shop");
     assert_eq!(
         [json!({}), json!({"orgKey": "sz"})].map(|org| client.ok("queryStock", org)),
-        ["太仓", "苏州"]
+        ["太仓\n[No orgKey was given. Answered by the default organization: tc]", "苏州"]
     );
     Run::of(&mut world.bare(&["--config", &config, "check", "--against", FORMAT_1]), "").exits(0);
+}
+
+#[test]
+fn a_snapshot_of_format_1_takes_a_change_and_loses_nothing() {
+    let world = World::new();
+    let original = |name: &str| std::fs::read_to_string(format!("{FORMAT_1}/{name}")).unwrap();
+    for name in ["config.json", "mes.json", "shop.json", "tokens.json"] {
+        world.write(name, original(name));
+        world.write(format!("saved/{name}"), original(name));
+    }
+    assert_eq!(world.run(&["snapshot", "saved"]).stderr, "");
+    assert_eq!(world.files("saved").len(), 4);
+
+    world.write("saved/config.json", original("config.json"));
+    world.write("config.json", original("config.json").replace("*wipe", "*other"));
+    world.run(&["snapshot", "saved"]).exits(0);
+    has(world.read("saved/config.json"), &["*other"]);
+    assert_eq!(world.read("saved/config.previous.json"), original("config.json"));
+    assert_eq!(world.read("saved/shop.json"), original("shop.json"));
 }
 
 #[test]

@@ -1,0 +1,143 @@
+//! How the core tools are listed. Every byte here is in the model's context on every turn.
+
+use crate::handlers::core_names::{Core, Name};
+use crate::handlers::directory::directory;
+use crate::handlers::view::View;
+use crate::handlers::{apps, warnings};
+use crate::protocol::envelope;
+use crate::protocol::json::{self, Object};
+use crate::protocol::keys::ALWAYS_LOAD;
+use crate::tenant::{ORG_KEY, Text};
+use crate::{secrets, text};
+
+const MAX_WARNINGS_SHOWN: usize = 40;
+const STRING: &str = r#"{"type":"string"}"#;
+const INTEGER: &str = r#"{"type":"integer"}"#;
+
+pub fn listed_definitions(view: View, has_search: bool, has_read_call: bool) -> Vec<String> {
+    let (settings, is_funnel) = (view.settings, view.settings.funnel);
+    let is_listed = |known: &&Name| match known.core {
+        Core::Status => !is_funnel || !warnings::all(view).is_empty() || warnings::is_any_backend_down(view),
+        _ if settings.unusable.is_some() => false,
+        Core::Search | Core::Describe | Core::Call => {
+            known.is_funnels == is_funnel && (is_funnel || has_search)
+        }
+        Core::CallRead => !is_funnel && has_read_call,
+        Core::LoadToolset => is_funnel || !settings.toolsets.is_empty(),
+        Core::ReadResult => settings.max_result_chars.is_some(),
+    };
+    let listed = view
+        .core
+        .chosen
+        .clone()
+        .unwrap_or_else(|| view.core.names.iter().filter(is_listed).copied().collect());
+    let marked = |known| {
+        let mut definition = definition(view, known);
+        envelope::set_meta(&mut definition, ALWAYS_LOAD, Some("true"));
+        apps::keep_from_apps(view, &mut definition);
+        definition.to_json()
+    };
+    listed.into_iter().map(marked).collect()
+}
+
+pub fn describe_core_tool(view: View, name: &str) -> Option<String> {
+    view.core.callable(name)?;
+    view.core.names.iter().find(|known| known.name == name).map(|&known| definition(view, known).to_json())
+}
+
+fn definition(view: View, Name { name, core, is_funnels }: Name) -> Object<'static> {
+    let tool_key = if is_funnels { "tool" } else { "name" };
+    let (description, properties, required): (String, Vec<(&str, &str)>, Option<&str>) = match core {
+        Core::Status => (status_description(view), vec![], None),
+        Core::Search if is_funnels => {
+            let words = r#"{"description":"Keywords, or {\"and\":[…]} or {\"or\":[…]}","anyOf":[{"type":"string"},{"type":"object","additionalProperties":true}]}"#;
+            let enable = r#"{"type":"boolean","description":"Also list the tools found"}"#;
+            (
+                search_description(view),
+                vec![("words", words), ("enable", enable), ("system", STRING), ("offset", INTEGER)],
+                None,
+            )
+        }
+        Core::Search => {
+            let limit = r#"{"type":"integer","default":5,"maximum":10}"#;
+            (
+                search_description(view),
+                vec![("query", STRING), ("system", STRING), ("limit", limit), ("offset", INTEGER)],
+                None,
+            )
+        }
+        Core::Describe => (
+            "Get a tool's full definition and input schema.".into(),
+            vec![(tool_key, STRING)],
+            Some(tool_key),
+        ),
+        Core::Call | Core::CallRead => {
+            let which = if core == Core::Call { "any" } else { "a read-only" };
+            let mut properties =
+                vec![(tool_key, STRING), ("arguments", r#"{"type":"object","additionalProperties":true}"#)];
+            properties.extend(view.tenants.map(|_| (ORG_KEY, STRING)));
+            (
+                format!("Call {which} tool by its full name, with arguments as its schema says."),
+                properties,
+                Some(tool_key),
+            )
+        }
+        Core::LoadToolset => {
+            let names = text::list(view.settings.toolsets.iter().map(|(name, _)| name), 50);
+            let toolsets =
+                if names.is_empty() { names } else { format!(", or those of the toolset `name`: {names}") };
+            let properties =
+                vec![("name", STRING), ("tools", r#"{"type":"array","items":{"type":"string"}}"#)];
+            (
+                format!("Add to your tool list the `tools` given by name or * pattern{toolsets}."),
+                properties,
+                None,
+            )
+        }
+        Core::ReadResult => {
+            let description = "Read more of a result that was cut, from `offset`, or `find` text in it. Runs nothing again.";
+            (description.into(), vec![("id", STRING), ("offset", INTEGER), ("find", STRING)], Some("id"))
+        }
+    };
+    let properties = properties.into_iter().fold(Object::new(), |all, (key, schema)| all.with(key, schema));
+    let mut schema = Object::new().with_string("type", "object").with("properties", properties.to_json());
+    if required.is_some() {
+        schema.set("required", json::strings(required));
+    }
+    let mut definition = Object::new()
+        .with_string("name", name)
+        .with_string("description", &description)
+        .with("inputSchema", schema.to_json());
+    if core != Core::Call {
+        definition.set("annotations", r#"{"readOnlyHint":true}"#);
+    }
+    definition
+}
+
+/// Most clients hide stderr, so this is where a user sees what is wrong with the config.
+fn status_description(view: View) -> String {
+    let mut description = match view.tenants {
+        Some(tenants) => tenants.say(Text::StatusDescription),
+        None => "Show each backend's state and last error.".into(),
+    };
+    let warnings = warnings::all(view);
+    for warning in warnings.iter().take(MAX_WARNINGS_SHOWN) {
+        description += &format!("\nWarning: {warning}");
+    }
+    if warnings.len() > MAX_WARNINGS_SHOWN {
+        description +=
+            &format!("\nCall this tool for {} more warnings.", warnings.len() - MAX_WARNINGS_SHOWN);
+    }
+    secrets::mask(&description).into_owned()
+}
+
+fn search_description(view: View) -> String {
+    let next = match (view.core.name_of(Core::Describe), view.core.name_of(Core::Call)) {
+        (Some(describe), Some(call)) => format!(", then use {describe} and {call}"),
+        _ => String::new(),
+    };
+    format!(
+        "Find tools by keywords{next}. `system` alone browses one backend. Backends: {}",
+        directory(view, 0)
+    )
+}
