@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::children::{ChildId, Children, Owner, Turn};
@@ -29,6 +30,8 @@ pub struct Links {
     children: Children,
     pool: Pool,
     mail: (SyncSender<(LinkId, Mail)>, Receiver<(LinkId, Mail)>),
+    /// What the loop posts to itself when no worker can be had. It must not wait for room in `mail`.
+    own_mail: (Sender<(LinkId, Mail)>, Receiver<(LinkId, Mail)>),
     reports: VecDeque<(LinkId, Report)>,
     /// A fixture's slow answers.
     delayed: Vec<(Instant, LinkId, Report)>,
@@ -44,6 +47,7 @@ impl Links {
             children: Children::new(max_message_bytes),
             pool: Pool::new(fetch_concurrency, max_message_bytes),
             mail: mpsc::sync_channel(MAX_UNREAD_MAIL),
+            own_mail: mpsc::channel(),
             reports: VecDeque::new(),
             delayed: Vec::new(),
             ending_sessions: 0,
@@ -86,9 +90,14 @@ impl Links {
         let link = match endpoint {
             Endpoint::Process(process) => Link::Child(self.children.start_server(id, name, process.program)),
             Endpoint::Http(http) => {
-                let sender = self.mail.0.clone();
+                let (from_worker, from_loop) = (self.mail.0.clone(), self.own_mail.0.clone());
+                let loop_thread = thread::current().id();
                 let post = move |mail| {
-                    let _ = sender.send((id, mail));
+                    let _ = if thread::current().id() == loop_thread {
+                        from_loop.send((id, mail))
+                    } else {
+                        from_worker.send((id, mail))
+                    };
                     os::wake();
                 };
                 let flavor = if sse { HttpFlavor::Sse } else { HttpFlavor::Streamable };
@@ -169,8 +178,9 @@ impl Links {
 
     /// Returns how soon the links need looking at if nothing happens.
     pub fn watch(&mut self, poller: &mut Poller, is_paused: bool, now: Instant) -> Option<Duration> {
-        let delayed = self.delayed.iter().map(|(due, ..)| due.saturating_duration_since(now));
-        delayed.chain(self.children.watch(poller, is_paused, now)).min()
+        let due = self.delayed.iter().map(|(due, ..)| *due).chain(self.pool.start_waiting(now));
+        let waits = due.map(|due| due.saturating_duration_since(now));
+        waits.chain(self.children.watch(poller, is_paused, now)).min()
     }
 
     /// Does what the last wait allows. What there is to report then comes from `next_report`.
@@ -183,7 +193,8 @@ impl Links {
             return;
         }
         // Bounded, so that a server that never stops talking leaves turns for the others.
-        for (link, mail) in self.mail.1.try_iter().take(2 * MAX_UNREAD_MAIL) {
+        for (link, mail) in self.own_mail.1.try_iter().chain(self.mail.1.try_iter().take(2 * MAX_UNREAD_MAIL))
+        {
             match mail {
                 Mail::Report(report) => self.reports.push_back((link, report)),
                 Mail::Run(RunRequest { program, limit, deadline, done }) => {

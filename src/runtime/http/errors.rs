@@ -1,11 +1,10 @@
 //! What went wrong on the way to a server, in words that name the cause and the remedy.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 
-use ureq::Error;
 use ureq::http::StatusCode;
+use ureq::{Error, Proxy};
 
-use super::origin::Origin;
 use crate::runtime::incoming;
 use crate::text;
 use crate::url::Url;
@@ -42,10 +41,20 @@ pub fn is_timeout(error: &Error) -> bool {
     matches!(error, Error::Timeout(_))
 }
 
-pub fn describe(error: &Error, origin: &Origin) -> String {
-    let proxy = origin.proxy().map(|proxy| format!("the proxy {}:{}", proxy.host(), proxy.port()));
-    let address = &origin.address;
-    let path = proxy.as_ref().map_or(address.clone(), |proxy| format!("{address} through {proxy}"));
+/// Fails if no file can be opened. Libraries report that as a missing name or a missing file.
+pub fn check_descriptors() -> Result<(), Error> {
+    io::pipe().map(drop).map_err(Error::Io)
+}
+
+/// EMFILE or ENFILE, or Windows's WSAEMFILE.
+fn is_out_of_descriptors(error: &io::Error) -> bool {
+    let codes: &[i32] = if cfg!(windows) { &[10024] } else { &[23, 24] };
+    error.raw_os_error().is_some_and(|code| codes.contains(&code))
+}
+
+pub fn describe(error: &Error, address: &str, proxy: Option<&Proxy>) -> String {
+    let proxy = proxy.map(|proxy| format!("the proxy {}:{}", proxy.host(), proxy.port()));
+    let path = proxy.as_ref().map_or(address.into(), |proxy| format!("{address} through {proxy}"));
     let check = match proxy {
         Some(_) => "check the proxy, or go around it with NO_PROXY or \"proxy\": false",
         None => "check the URL, that the server runs, and any VPN or proxy that it needs",
@@ -57,6 +66,9 @@ pub fn describe(error: &Error, origin: &Origin) -> String {
     let name = format!("{error:?}");
     match error {
         Error::Other(cause) => cause.to_string(),
+        Error::Io(error) if is_out_of_descriptors(error) => {
+            format!("cannot connect to {path} ({detail}); raise the limit on open files (ulimit -n)")
+        }
         _ if let Some((_, remedy)) = TLS_REMEDIES.iter().find(|(word, _)| name.contains(word)) => {
             format!("TLS with {path} failed ({detail}); {remedy}")
         }

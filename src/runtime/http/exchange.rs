@@ -11,14 +11,15 @@ use std::time::Duration;
 use ureq::http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, header};
 use ureq::{Body, Error, Timeout};
 
+use super::errors;
 use super::origin::Origin;
+use super::task::Task;
 use super::wire::Lease;
-use super::{Task, errors};
 use crate::link::{Failure, Reach};
 use crate::url::Url;
 
-const MOST_REDIRECTS: usize = 5;
-const MOST_UNWANTED_BYTES: u64 = 64 * 1024;
+const MAX_REDIRECTS: usize = 5;
+const MAX_UNWANTED_BYTES: u64 = 64 * 1024;
 const ERROR_BODY_TIME: Duration = Duration::from_secs(2);
 
 pub struct Exchange<'a> {
@@ -29,7 +30,7 @@ pub struct Exchange<'a> {
 }
 
 /// What to send.
-pub struct Ask<'a> {
+pub struct HttpRequest<'a> {
     pub method: Method,
     pub url: &'a Url,
     pub headers: &'a [(String, String)],
@@ -41,7 +42,7 @@ pub struct Ask<'a> {
 impl<'a> Exchange<'a> {
     pub fn new(task: &'a Task, origin: &'a Arc<Origin>, url: &'a Url) -> Self {
         let lease = task.link.pool.lease(origin);
-        task.flight.attach(&lease);
+        task.token.attach(&lease);
         Exchange { task, url, origin, lease }
     }
 
@@ -61,16 +62,17 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    pub fn request(&self, ask: &Ask) -> Result<Response<Body>, Failure> {
+    pub fn request(&self, request: &HttpRequest) -> Result<Response<Body>, Failure> {
         let not_sent = |cause: String| Failure::new(Reach::NotSent, &cause);
         let link = &self.task.link;
         self.origin.proxy.clone().map_err(not_sent)?;
         let mut printed = link.headers.printed(None).map_err(not_sent)?;
-        let (mut url, mut redirects, mut renewed, mut redialed) = (Cow::Borrowed(ask.url), 0, false, false);
+        let (mut url, mut redirects, mut renewed, mut redialed) =
+            (Cow::Borrowed(request.url), 0, false, false);
         loop {
-            let headers = link.headers.map(printed.as_deref(), ask.headers).map_err(not_sent)?;
-            self.lease.allow(ask.time);
-            let response = match self.lease.run(build(ask, &url, headers), ask.body) {
+            let headers = link.headers.map(printed.as_deref(), request.headers).map_err(not_sent)?;
+            self.lease.allow(request.time);
+            let response = match self.lease.run(build(request, &url, headers), request.body) {
                 Ok(response) if response.status().is_success() => return Ok(response),
                 Ok(response) => response,
                 Err(error) if self.lease.was_sent() => return Err(self.failure(Reach::Unknown, &error)),
@@ -90,7 +92,7 @@ impl<'a> Exchange<'a> {
                     continue;
                 }
                 None => errors::describe_status(status, &url, &body),
-                Some(target) => match refuse_redirect(ask, status, &target, redirects) {
+                Some(target) => match refuse_redirect(request, status, &target, redirects) {
                     Some(why) => format!(
                         "{} redirects (HTTP {}) to {}, {why}",
                         url.public(),
@@ -111,18 +113,18 @@ impl<'a> Exchange<'a> {
         let mut body = Vec::new();
         self.lease.allow(Some(ERROR_BODY_TIME));
         // The status is the news, with or without the rest.
-        let _ = response.into_body().into_reader().take(MOST_UNWANTED_BYTES).read_to_end(&mut body);
+        let _ = response.into_body().into_reader().take(MAX_UNWANTED_BYTES).read_to_end(&mut body);
         String::from_utf8_lossy(&body).into_owned()
     }
 
     /// Reads a body to its end, which keeps the connection. A server that tends to leave its streams open
     /// is given almost no time.
     pub fn drain(&self, body: impl Read) {
-        let lingerers = &self.task.link.lingerers;
-        let count = lingerers.load(Relaxed);
+        let unclosed_streams = &self.task.link.unclosed_streams;
+        let count = unclosed_streams.load(Relaxed);
         self.lease.allow(Some(Duration::from_millis(if count < 2 { 50 } else { 1 })));
-        let ended = io::copy(&mut body.take(MOST_UNWANTED_BYTES), &mut io::sink()).is_ok();
-        lingerers.store(if ended { 0 } else { count.saturating_add(1) }, Relaxed);
+        let ended = io::copy(&mut body.take(MAX_UNWANTED_BYTES), &mut io::sink()).is_ok();
+        unclosed_streams.store(if ended { 0 } else { count.saturating_add(1) }, Relaxed);
     }
 
     /// For an error while reading a body.
@@ -131,39 +133,47 @@ impl<'a> Exchange<'a> {
     }
 
     fn failure(&self, reach: Reach, error: &Error) -> Failure {
-        Failure::new(reach, &errors::describe(error, self.origin))
+        Failure::new(reach, &errors::describe(error, &self.origin.address, self.origin.proxy()))
     }
 }
 
 impl Drop for Exchange<'_> {
     fn drop(&mut self) {
-        if let Some(lease) = self.task.flight.detach().filter(|_| !std::thread::panicking()) {
+        if let Some(lease) = self.task.token.detach().filter(|_| !std::thread::panicking()) {
             self.task.link.pool.give_back(lease);
         }
     }
 }
 
-fn build(ask: &Ask, url: &Url, mut headers: HeaderMap) -> Request<()> {
-    let accept =
-        if ask.method == Method::GET { "text/event-stream" } else { "application/json, text/event-stream" };
+fn build(request: &HttpRequest, url: &Url, mut headers: HeaderMap) -> Request<()> {
+    let accept = if request.method == Method::GET {
+        "text/event-stream"
+    } else {
+        "application/json, text/event-stream"
+    };
     headers.insert(header::ACCEPT, HeaderValue::from_static(accept));
-    if ask.body.is_some() {
+    if request.body.is_some() {
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     }
-    let mut request = Request::new(());
-    *request.method_mut() = ask.method.clone();
-    *request.uri_mut() = url.uri().clone();
-    *request.headers_mut() = headers;
-    request
+    let mut built = Request::new(());
+    *built.method_mut() = request.method.clone();
+    *built.uri_mut() = url.uri().clone();
+    *built.headers_mut() = headers;
+    built
 }
 
-fn refuse_redirect(ask: &Ask, status: StatusCode, target: &Url, redirects: usize) -> Option<&'static str> {
-    if target.origin() != ask.url.origin() {
+fn refuse_redirect(
+    request: &HttpRequest,
+    status: StatusCode,
+    target: &Url,
+    redirects: usize,
+) -> Option<&'static str> {
+    if target.origin() != request.url.origin() {
         Some("which is another origin and is not given the headers; if it is right, put it in the config")
-    } else if ask.method != Method::GET && !matches!(status.as_u16(), 307 | 308) {
+    } else if request.method != Method::GET && !matches!(status.as_u16(), 307 | 308) {
         Some("in a way that would drop the message; if that URL is right, put it in the config")
     } else {
-        (redirects >= MOST_REDIRECTS).then_some("again and again; check the URL")
+        (redirects >= MAX_REDIRECTS).then_some("again and again; check the URL")
     }
 }
 

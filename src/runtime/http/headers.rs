@@ -14,7 +14,7 @@ use crate::threads::lock;
 use crate::{secrets, text};
 
 const COMMAND_TIME: Duration = Duration::from_secs(30);
-const MOST_OUTPUT_BYTES: usize = 1024 * 1024;
+const MAX_OUTPUT_BYTES: usize = 1024 * 1024;
 
 pub type Pairs = Vec<(String, String)>;
 
@@ -33,7 +33,9 @@ struct LastRun {
 
 impl Headers {
     pub fn new(config: &Http, basic: Option<String>, post: Post) -> Headers {
-        basic.iter().for_each(|value| secrets::register(value));
+        if let Some(value) = &basic {
+            secrets::register(value);
+        }
         let basic = basic.map(|value| ("Authorization".into(), value));
         let written = basic.into_iter().chain(config.headers.iter().cloned()).collect();
         Headers { post, written, command: config.headers_command.clone(), last_run: Mutex::default() }
@@ -55,7 +57,11 @@ impl Headers {
             .map(Arc::new)
             .map_err(|cause| format!("`headersCommand` failed: {cause}"));
         if let Ok(pairs) = &output {
-            secret_values(pairs).for_each(|value| secrets::register(&value));
+            for (name, value) in pairs.iter() {
+                if secrets::is_secret(name, value) {
+                    secrets::register(value);
+                }
+            }
             (self.post)(Mail::Report(Report::Printed(pairs.to_vec())));
         }
         last_run.insert(LastRun { ended: Instant::now(), output }).output.clone().map(Some)
@@ -81,14 +87,10 @@ impl Headers {
     }
 }
 
-fn secret_values(pairs: &Pairs) -> impl Iterator<Item = String> {
-    pairs.iter().filter(|(name, value)| secrets::is_secret(name, value)).map(|(_, value)| value.clone())
-}
-
 fn run(command: &Program, post: &Post) -> Result<Pairs, String> {
     let (done, finished) = mpsc::channel();
     let deadline = Instant::now() + COMMAND_TIME;
-    post(Mail::Run(RunRequest { program: command.clone(), limit: MOST_OUTPUT_BYTES, deadline, done }));
+    post(Mail::Run(RunRequest { program: command.clone(), limit: MAX_OUTPUT_BYTES, deadline, done }));
     let output = finished.recv().map_err(|_| "the bridge is ending")??;
     if !output.success {
         let stderr = incoming::whole(output.stderr.trim_ascii());

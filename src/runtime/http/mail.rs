@@ -8,7 +8,7 @@ use crate::config::Program;
 use crate::link::Report;
 use crate::runtime::child::Output;
 
-/// It blocks while the loop is behind, so the loop itself never calls it.
+/// On a worker, it blocks while the loop is behind.
 pub type Post = Arc<dyn Fn(Mail) + Send + Sync>;
 
 pub enum Mail {

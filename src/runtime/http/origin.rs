@@ -1,6 +1,6 @@
 //! One host as reached in one way, and how a new connection to it is made.
 
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::io::ErrorKind;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -11,49 +11,39 @@ use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver
 use ureq::unversioned::transport::{ConnectionDetails, Connector, NextTimeout, Transport};
 use ureq::{Error, Proxy, ProxyProtocol};
 
+use super::queue::Load;
 use super::tls::{Dialer, Trust};
-use super::{errors, pool, proxy};
+use super::{errors, proxy};
 use crate::config::ProxyChoice;
 use crate::threads::lock;
 use crate::url::Url;
 
 /// Below the default `listTimeoutMs`, so that the user hears the cause and not just that time ran out.
 pub const CONNECT_TIME: Duration = Duration::from_secs(8);
+/// Node, uvicorn and Apache close an idle connection after 5 s. A request that crosses the close may or may
+/// not have run, so a connection is given up before that.
+pub const MAX_IDLE: Duration = Duration::from_secs(4);
 
 pub struct Origin {
-    pub running: pool::Counts,
+    pub load: Arc<Load>,
     /// Host and port, for messages.
     pub address: String,
     pub proxy: Result<Option<Proxy>, String>,
     is_secure: bool,
     trust: Arc<Trust>,
-    /// Whether the last attempt to connect worked.
-    reached: AtomicBool,
-    on_reached: Box<dyn Fn() + Send + Sync>,
     timed_out: Mutex<Option<Instant>>,
 }
 
 impl Origin {
-    pub fn new(
-        url: &Url,
-        choice: &ProxyChoice,
-        trust: Arc<Trust>,
-        on_reached: Box<dyn Fn() + Send + Sync>,
-    ) -> Origin {
+    pub fn new(url: &Url, choice: &ProxyChoice, trust: Arc<Trust>) -> Origin {
         Origin {
-            running: pool::Counts::default(),
+            load: Arc::default(),
             address: format!("{}:{}", url.host(), url.port()),
             proxy: proxy::choose(url, choice, |name| std::env::var(name).ok()),
             is_secure: url.is_secure(),
             trust,
-            reached: AtomicBool::new(false),
-            on_reached,
             timed_out: Mutex::default(),
         }
-    }
-
-    pub fn is_reached(&self) -> bool {
-        self.reached.load(SeqCst)
     }
 
     /// Whether connecting has timed out since then, and not worked after that.
@@ -73,7 +63,7 @@ impl Origin {
             .max_redirects(0)
             .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
             .timeout_connect(Some(CONNECT_TIME))
-            .max_idle_age(super::wire::MOST_IDLE)
+            .max_idle_age(MAX_IDLE)
             .max_response_header_size(32 * 1024 - 1)
             .input_buffer_size(32 * 1024)
             .output_buffer_size(16 * 1024)
@@ -84,9 +74,6 @@ impl Origin {
             self.is_secure || self.proxy().is_some_and(|proxy| proxy.protocol() == ProxyProtocol::Https);
         let connection = self.trust.connect(needs_tls, |dialer| self.dial(dialer, details));
         *lock(&self.timed_out) = connection.as_ref().is_err_and(errors::is_timeout).then(Instant::now);
-        if !self.reached.swap(connection.is_ok(), SeqCst) && connection.is_ok() {
-            (self.on_reached)();
-        }
         connection
     }
 
@@ -113,7 +100,7 @@ impl Origin {
     }
 }
 
-/// The system's resolver, with one error for every way in which it fails.
+/// The system's resolver, with one error for every way in which a name is not found.
 #[derive(Debug)]
 struct NameLookup;
 
@@ -128,7 +115,11 @@ impl Resolver for NameLookup {
         let is_address = uri.host().is_some_and(|host| proxy::address(host).is_some());
         let timeout = if is_address { NextTimeout::default() } else { timeout };
         DefaultResolver::default().resolve(uri, config, timeout).map_err(|error| match error {
-            Error::Io(_) => Error::HostNotFound,
+            Error::Io(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::OutOfMemory) => {
+                let remedy = "raise the limit on processes or memory";
+                Error::Other(format!("cannot start a thread to look up a name ({error}); {remedy}").into())
+            }
+            Error::Io(_) => errors::check_descriptors().err().unwrap_or(Error::HostNotFound),
             other => other,
         })
     }

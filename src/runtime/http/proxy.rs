@@ -140,10 +140,12 @@ mod tests {
             ),
             ("a.test:443,b.test:80,10.0.0.1:443,[fd00::1]:443", "a.test 10.0.0.1 [fd00::1]", "b.test"),
         ] {
-            exempt.split_whitespace().for_each(|host| assert!(is_exempt(list, host, 443), "{list}: {host}"));
-            proxied
-                .split_whitespace()
-                .for_each(|host| assert!(!is_exempt(list, host, 443), "{list}: {host}"));
+            for host in exempt.split_whitespace() {
+                assert!(is_exempt(list, host, 443), "{list}: {host}");
+            }
+            for host in proxied.split_whitespace() {
+                assert!(!is_exempt(list, host, 443), "{list}: {host}");
+            }
         }
     }
 }

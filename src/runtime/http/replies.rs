@@ -6,10 +6,11 @@ use std::time::Duration;
 use ureq::Body;
 use ureq::http::{Method, Response};
 
-use super::exchange::{Ask, Exchange, header_text, is_event_stream};
+use super::exchange::{Exchange, HttpRequest, header_text, is_event_stream};
 use super::headers::Pairs;
-use super::sse::{Bookmark, read_events};
-use super::{Destination, streams};
+use super::sse::{ResumePoint, read_events};
+use super::streams;
+use super::task::Destination;
 use crate::ids::RequestId;
 use crate::link::{Failure, Lane, Outgoing, Reach, Report};
 use crate::protocol::message::{Kind, Message};
@@ -21,7 +22,7 @@ use crate::threads::lock;
 const SESSION: &str = "mcp-session-id";
 const CONTROL_TIME: Duration = Duration::from_secs(10);
 /// In a row, without a new event.
-const MOST_RESUMPTIONS: usize = 3;
+const MAX_RESUMPTIONS: usize = 3;
 
 pub fn send(exchange: &Exchange, outgoing: &Outgoing) -> Result<Option<Report>, Failure> {
     exchange.refuse_if_unreachable()?;
@@ -30,7 +31,7 @@ pub fn send(exchange: &Exchange, outgoing: &Outgoing) -> Result<Option<Report>, 
         _ => None,
     };
     let is_control = outgoing.lane == Lane::Control;
-    let response = exchange.request(&Ask {
+    let response = exchange.request(&HttpRequest {
         method: Method::POST,
         url: endpoint.as_ref().unwrap_or(exchange.url),
         headers: &outgoing.headers,
@@ -47,25 +48,30 @@ pub fn send(exchange: &Exchange, outgoing: &Outgoing) -> Result<Option<Report>, 
     if let Some(id) = session.clone() {
         exchange.task.report(Report::Session { request, id });
     }
-    let search = Search { exchange, request, outcome: None, noise: None };
+    let reader = ReplyReader { exchange, request, outcome: None, noise: None };
     if !is_event_stream(&response) {
-        return search.read_json(response).map(Some);
+        return reader.read_json(response).map(Some);
     }
     let resume_with = outgoing
         .resumable
         .then(|| outgoing.headers.iter().cloned().chain(session.map(|id| (SESSION.into(), id))).collect());
-    search.read_stream(response, resume_with).map(|()| None)
+    reader.read_stream(response, resume_with).map(|()| None)
 }
 
 pub fn end_session(exchange: &Exchange, headers: &Pairs) -> Result<(), Failure> {
-    let ask =
-        Ask { method: Method::DELETE, url: exchange.url, headers, body: None, time: Some(CONTROL_TIME) };
-    exchange.drain(exchange.request(&ask)?.into_body().into_reader());
+    let request = HttpRequest {
+        method: Method::DELETE,
+        url: exchange.url,
+        headers,
+        body: None,
+        time: Some(CONTROL_TIME),
+    };
+    exchange.drain(exchange.request(&request)?.into_body().into_reader());
     Ok(())
 }
 
-/// The search for the reply to one request.
-struct Search<'a> {
+/// Picks the reply to one request out of its response.
+struct ReplyReader<'a> {
     exchange: &'a Exchange<'a>,
     request: RequestId,
     outcome: Option<Result<Report, Failure>>,
@@ -73,7 +79,7 @@ struct Search<'a> {
     noise: Option<Failure>,
 }
 
-impl Search<'_> {
+impl ReplyReader<'_> {
     fn read_json(mut self, response: Response<Body>) -> Result<Report, Failure> {
         let (status, limit) = (response.status().as_u16(), self.exchange.limit());
         let length = usize::try_from(response.body().content_length().unwrap_or(0)).unwrap_or(usize::MAX);
@@ -95,20 +101,20 @@ impl Search<'_> {
 
     fn read_stream(mut self, response: Response<Body>, resume_with: Option<Pairs>) -> Result<(), Failure> {
         let (exchange, task) = (self.exchange, self.exchange.task);
-        let (mut bookmark, mut fruitless, mut opened) = (Bookmark::default(), 0, Ok(response));
+        let (mut resume_point, mut empty_resumptions, mut opened) = (ResumePoint::default(), 0, Ok(response));
         loop {
-            let before = bookmark.last_id.clone();
+            let before = resume_point.last_id.clone();
             let cause = match opened {
                 Ok(response) => {
                     let mut body = response.into_body().into_reader();
-                    let read = read_events(&mut body, exchange.limit(), &mut bookmark, |event| {
+                    let read = read_events(&mut body, exchange.limit(), &mut resume_point, |event| {
                         if event.name.is_empty() {
                             self.take(event.data);
                         }
                         self.outcome.is_none()
                     });
                     if let Some(outcome) = self.outcome.take() {
-                        task.finish(Ok(Some(outcome?)));
+                        task.report(outcome?);
                         exchange.drain(body);
                         return Ok(());
                     }
@@ -128,13 +134,13 @@ impl Search<'_> {
                     cause
                 }
             };
-            fruitless = if bookmark.last_id == before { fruitless + 1 } else { 0 };
-            let can_resume = bookmark.last_id.is_some() && fruitless < MOST_RESUMPTIONS;
+            empty_resumptions = if resume_point.last_id == before { empty_resumptions + 1 } else { 0 };
+            let can_resume = resume_point.last_id.is_some() && empty_resumptions < MAX_RESUMPTIONS;
             let Some(headers) = resume_with.as_ref().filter(|_| can_resume) else { return Err(cause) };
-            if !task.flight.pause(streams::retry_time(&bookmark)) {
+            if !task.token.pause(streams::retry_time(&resume_point)) {
                 return Err(cause);
             }
-            opened = streams::open(exchange, headers, &bookmark, None);
+            opened = streams::open(exchange, headers, &resume_point, None);
         }
     }
 

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use crate::runtime::lines::{END_BYTES, Ends};
 
 /// Of a field's name, and of any value but `data`.
-const MOST_FIELD_BYTES: usize = 4096;
+const MAX_FIELD_BYTES: usize = 4096;
 
 #[derive(PartialEq, Debug)]
 pub struct Event {
@@ -21,7 +21,7 @@ pub struct Event {
 
 /// Where, and after how long, a broken stream is picked up.
 #[derive(Default, PartialEq, Debug)]
-pub struct Bookmark {
+pub struct ResumePoint {
     pub last_id: Option<String>,
     pub retry: Option<Duration>,
 }
@@ -30,7 +30,7 @@ pub struct Bookmark {
 pub fn read_events(
     mut input: impl Read,
     limit: usize,
-    bookmark: &mut Bookmark,
+    resume_point: &mut ResumePoint,
     mut each: impl FnMut(Event) -> bool,
 ) -> io::Result<()> {
     let mut parser = Parser { limit, ..Parser::default() };
@@ -41,7 +41,7 @@ pub fn read_events(
         if count == 0 {
             // The standard drops an event that lacks its blank line, but whole JSON cannot have been cut.
             if serde_json::from_slice::<IgnoredAny>(&parser.data).is_ok() {
-                parser.end_event(bookmark).map(each);
+                parser.end_event(resume_point).map(each);
             }
             return Ok(());
         }
@@ -52,7 +52,7 @@ pub fn read_events(
                 continue;
             }
             let (event, used) = match line_length(rest) {
-                0 => (parser.end_line(bookmark), 1),
+                0 => (parser.end_line(resume_point), 1),
                 length => (parser.extend_line(&rest[..length]), length),
             };
             if event.is_some_and(|event| !each(event)) {
@@ -99,7 +99,7 @@ impl Parser {
 
     fn extend_line(&mut self, mut bytes: &[u8]) -> Option<Event> {
         let extend = |kept: &mut Vec<u8>, bytes: &[u8]| {
-            kept.extend(&bytes[..bytes.len().min(MOST_FIELD_BYTES - kept.len())]);
+            kept.extend(&bytes[..bytes.len().min(MAX_FIELD_BYTES - kept.len())]);
         };
         if self.place == Place::Field {
             let colon = bytes.iter().position(|&byte| byte == b':');
@@ -121,12 +121,13 @@ impl Parser {
 
     fn extend_data(&mut self, starts_line: bool, bytes: &[u8]) -> Option<Event> {
         let joint: &[u8] = if starts_line && mem::replace(&mut self.has_data, true) { b"\n" } else { b"" };
-        let pieces = [joint, bytes];
         if let Some(ends) = &mut self.overflow {
-            pieces.into_iter().for_each(|piece| ends.extend(piece));
+            ends.extend(joint);
+            ends.extend(bytes);
             return None;
         }
-        pieces.into_iter().for_each(|piece| self.data.extend(piece));
+        self.data.extend(joint);
+        self.data.extend(bytes);
         // The head must be whole, or it might show only the first digits of the id.
         if self.data.len() <= self.limit.max(END_BYTES) {
             return None;
@@ -135,26 +136,28 @@ impl Parser {
         Some(Event { name: self.name.clone(), data: Err(ends.head_only()) })
     }
 
-    fn end_line(&mut self, bookmark: &mut Bookmark) -> Option<Event> {
+    fn end_line(&mut self, resume_point: &mut ResumePoint) -> Option<Event> {
         let place = mem::take(&mut self.place);
         let value = String::from_utf8_lossy(&mem::take(&mut self.value)).into_owned();
         let mut event = None;
         match self.field() {
-            b"" if place == Place::Field => event = self.end_event(bookmark),
+            b"" if place == Place::Field => event = self.end_event(resume_point),
             b"data" if place != Place::Value => event = self.extend_data(true, b""),
             b"event" => self.name = if value == "message" { String::new() } else { value },
             b"id" if !value.contains('\0') => self.id = Some(value),
-            b"retry" => bookmark.retry = value.parse().ok().map(Duration::from_millis).or(bookmark.retry),
+            b"retry" => {
+                resume_point.retry = value.parse().ok().map(Duration::from_millis).or(resume_point.retry)
+            }
             _ => {}
         }
         self.field.clear();
         event
     }
 
-    fn end_event(&mut self, bookmark: &mut Bookmark) -> Option<Event> {
+    fn end_event(&mut self, resume_point: &mut ResumePoint) -> Option<Event> {
         // An id counts only now, or a stream that broke inside this event would be picked up after it.
         if let Some(id) = self.id.take() {
-            bookmark.last_id = Some(id).filter(|id| !id.is_empty());
+            resume_point.last_id = Some(id).filter(|id| !id.is_empty());
         }
         self.has_data = false;
         let (name, data) = (mem::take(&mut self.name), mem::take(&mut self.data));

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use ureq::Body;
 use ureq::http::{Method, Response};
 
-use super::Destination;
-use super::exchange::{Ask, Exchange, is_event_stream};
-use super::sse::{Bookmark, read_events};
+use super::exchange::{Exchange, HttpRequest, is_event_stream};
+use super::sse::{ResumePoint, read_events};
+use super::task::Destination;
 use crate::link::{Failure, Reach};
 use crate::runtime::incoming;
 use crate::runtime::lines::Ends;
@@ -16,18 +16,18 @@ use crate::threads::lock;
 
 /// No deadline of the loop runs yet for the requests that wait for the `endpoint` event.
 const ENDPOINT_TIME: Duration = Duration::from_secs(9);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
+const MAX_BACKOFF: Duration = Duration::from_secs(60);
 const NO_STREAM: &str = "it answered with something other than an event stream; check the URL and `type`";
 
 pub fn open(
     exchange: &Exchange,
     headers: &[(String, String)],
-    bookmark: &Bookmark,
+    resume_point: &ResumePoint,
     time: Option<Duration>,
 ) -> Result<Response<Body>, Failure> {
-    let last_id = bookmark.last_id.clone().map(|id| ("Last-Event-ID".into(), id));
+    let last_id = resume_point.last_id.clone().map(|id| ("Last-Event-ID".into(), id));
     let headers: Vec<_> = headers.iter().cloned().chain(last_id).collect();
-    let response = exchange.request(&Ask {
+    let response = exchange.request(&HttpRequest {
         method: Method::GET,
         url: exchange.url,
         headers: &headers,
@@ -44,8 +44,8 @@ pub fn open(
 }
 
 /// What the server asked for, but never so little that reconnecting becomes a busy loop.
-pub fn retry_time(bookmark: &Bookmark) -> Duration {
-    bookmark
+pub fn retry_time(resume_point: &ResumePoint) -> Duration {
+    resume_point
         .retry
         .unwrap_or(Duration::from_secs(1))
         .clamp(Duration::from_millis(50), Duration::from_secs(3600))
@@ -53,15 +53,15 @@ pub fn retry_time(bookmark: &Bookmark) -> Duration {
 
 /// Streamable HTTP before 2026-07-28. Ends when it is stopped, or when the server offers no such stream.
 pub fn listen(exchange: &Exchange, headers: &[(String, String)]) -> Result<(), Failure> {
-    let (mut bookmark, mut backoff) = (Bookmark::default(), Duration::ZERO);
+    let (mut resume_point, mut backoff) = (ResumePoint::default(), Duration::ZERO);
     loop {
         let (opened, mut heard) = (Instant::now(), false);
-        match open(exchange, headers, &bookmark, None) {
+        match open(exchange, headers, &resume_point, None) {
             // However it ends, it is opened again.
             Ok(response) => drop(read_events(
                 response.into_body().into_reader(),
                 exchange.limit(),
-                &mut bookmark,
+                &mut resume_point,
                 |event| {
                     heard = true;
                     if event.name.is_empty() {
@@ -76,17 +76,17 @@ pub fn listen(exchange: &Exchange, headers: &[(String, String)]) -> Result<(), F
                 | Reach::Unknown
                 | Reach::Status { status: 408 | 409 | 429 | 500 | 502.., .. } => {}
                 // It may only have forgotten that event.
-                _ if bookmark.last_id.take().is_some() => {}
+                _ if resume_point.last_id.take().is_some() => {}
                 _ => return Err(failure),
             },
         }
-        let was_sound = heard || opened.elapsed() > LONGEST_BACKOFF / 2;
-        backoff = retry_time(&bookmark).max(if was_sound {
+        let was_sound = heard || opened.elapsed() > MAX_BACKOFF / 2;
+        backoff = retry_time(&resume_point).max(if was_sound {
             Duration::ZERO
         } else {
-            LONGEST_BACKOFF.min(backoff * 2)
+            MAX_BACKOFF.min(backoff * 2)
         });
-        if !exchange.task.flight.pause(backoff) {
+        if !exchange.task.token.pause(backoff) {
             return Ok(());
         }
     }
@@ -94,14 +94,14 @@ pub fn listen(exchange: &Exchange, headers: &[(String, String)]) -> Result<(), F
 
 /// HTTP+SSE (2024-11-05). The session lasts as long as this stream, whose end is returned.
 pub fn follow_main(exchange: &Exchange) -> Failure {
-    let mut bookmark = Bookmark::default();
-    let body = match open(exchange, &[], &bookmark, Some(ENDPOINT_TIME)) {
+    let mut resume_point = ResumePoint::default();
+    let body = match open(exchange, &[], &resume_point, Some(ENDPOINT_TIME)) {
         Ok(response) => response.into_body().into_reader(),
         Err(failure @ Failure { reach: Reach::Status { .. }, .. }) => return failure,
         Err(failure) => return Failure { reach: Reach::NotSent, ..failure },
     };
     let (mut is_open, mut refusal) = (false, None);
-    let read = read_events(body, exchange.limit(), &mut bookmark, |event| {
+    let read = read_events(body, exchange.limit(), &mut resume_point, |event| {
         match (event.name.as_str(), event.data) {
             ("", data) => pass_on(exchange, data),
             ("endpoint", Ok(reference)) => {
@@ -128,9 +128,11 @@ fn accept_endpoint(exchange: &Exchange, reference: &str) -> Result<(), String> {
     }
     exchange.lift_deadline();
     let link = &exchange.task.link;
-    let mut destination = lock(&link.destination);
-    if let Destination::Awaited(waiting) = mem::replace(&mut *destination, Destination::Endpoint(endpoint)) {
-        waiting.into_iter().for_each(|task| link.pool.submit(task));
+    let earlier = mem::replace(&mut *lock(&link.destination), Destination::Endpoint(endpoint));
+    if let Destination::Awaited(waiting) = earlier {
+        for job in waiting {
+            link.submit(job);
+        }
     }
     Ok(())
 }

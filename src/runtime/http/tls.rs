@@ -56,6 +56,9 @@ impl Trust {
         if !needs_tls {
             return dial(&Dialer::default());
         }
+        if lock(&self.dialers).is_empty() {
+            errors::check_descriptors()?;
+        }
         let mut outcome = Err(Error::ConnectionFailed);
         for dialer in self.dialers().map_err(|cause| Error::Other(cause.into()))? {
             // ureq panics when a key does not fit its certificate.

@@ -13,13 +13,10 @@ use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, NextTimeout, Transport};
 use ureq::{Agent, Body, Error, Timeout};
 
-use super::origin::Origin;
+use super::origin::{MAX_IDLE, Origin};
 use crate::threads::lock;
 
-/// Node, uvicorn and Apache close an idle connection after 5 s. A request that crosses the close may or may
-/// not have run, so a connection is given up before that.
-pub const MOST_IDLE: Duration = Duration::from_secs(4);
-const MOST_HELD_BYTES: usize = 8 * 1024;
+const MAX_HELD_BYTES: usize = 8 * 1024;
 
 #[derive(Clone)]
 pub struct Lease {
@@ -119,7 +116,7 @@ impl Watched {
         }
         // On Windows a shutdown does not wake a blocked read, so the read has to look for itself.
         let mut timeout =
-            NextTimeout { per_read: cfg!(windows).then_some(MOST_IDLE.into()), ..Default::default() };
+            NextTimeout { per_read: cfg!(windows).then_some(MAX_IDLE.into()), ..Default::default() };
         if let Some(deadline) = *lock(&self.wire.deadline) {
             let left =
                 deadline.checked_duration_since(Instant::now()).ok_or(Error::Timeout(Timeout::Global))?;
@@ -151,7 +148,7 @@ impl Transport for Watched {
 
     fn transmit_output(&mut self, amount: usize, _: NextTimeout) -> Result<(), Error> {
         self.held.extend(&self.inner.buffers().output()[..amount]);
-        if self.held.len() > MOST_HELD_BYTES { self.flush() } else { Ok(()) }
+        if self.held.len() > MAX_HELD_BYTES { self.flush() } else { Ok(()) }
     }
 
     fn await_input(&mut self, _: NextTimeout) -> Result<bool, Error> {

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::time::Duration;
 
 use crate::random::Random;
-use crate::runtime::http::{Bookmark, Event, read_events};
+use crate::runtime::http::{Event, ResumePoint, read_events};
 use crate::runtime::lines::Lines;
 
 /// Every split in two, and one byte at a time.
@@ -40,8 +40,8 @@ fn lines(mut input: impl Read, limit: usize) -> Vec<Line> {
 /// Each event's name with its data, or with the id of data that is too long.
 type Events = Vec<(String, Result<String, Option<String>>)>;
 
-fn events(input: impl Read, limit: usize) -> (Events, Bookmark) {
-    let (mut events, mut bookmark) = (Vec::new(), Bookmark::default());
+fn events(input: impl Read, limit: usize) -> (Events, ResumePoint) {
+    let (mut events, mut resume_point) = (Vec::new(), ResumePoint::default());
     let each = |event: Event| {
         events.push((
             event.name,
@@ -49,8 +49,8 @@ fn events(input: impl Read, limit: usize) -> (Events, Bookmark) {
         ));
         true
     };
-    read_events(input, limit, &mut bookmark, each).unwrap();
-    (events, bookmark)
+    read_events(input, limit, &mut resume_point, each).unwrap();
+    (events, resume_point)
 }
 
 /// A reply of this length whose id is first, last or only inside the payload, and the id that counts.
@@ -96,7 +96,7 @@ fn events_survive_every_split() {
     let mut random = Random(2);
     for _ in 0..150 {
         let mut stream = random.text(&["\u{feff}"], 1);
-        let (mut expected, mut bookmark) = (Events::new(), Bookmark::default());
+        let (mut expected, mut resume_point) = (Events::new(), ResumePoint::default());
         for number in 0..random.below(4) {
             let name = *random.pick(&["", "message", "endpoint"]);
             let data: Vec<_> =
@@ -109,7 +109,7 @@ fn events_survive_every_split() {
             if random.one_in(2) {
                 others.extend([("id", format!("e{number}")), ("retry", number.to_string())]);
                 let retry = Some(Duration::from_millis(number as u64));
-                bookmark = Bookmark { last_id: Some(format!("e{number}")), retry };
+                resume_point = ResumePoint { last_id: Some(format!("e{number}")), retry };
             }
             others.into_iter().for_each(|field| fields.insert(random.below(fields.len() + 1), field));
             let line_break = *random.pick(&["\n", "\r\n", "\r"]);
@@ -122,7 +122,7 @@ fn events_survive_every_split() {
                 expected.push((name.replace("message", ""), Ok(data.join("\n"))));
             }
         }
-        let expected = (expected, bookmark);
+        let expected = (expected, resume_point);
         for input in splits(stream.as_bytes()) {
             assert_eq!(events(input, 1000), expected, "{stream:?}");
         }
@@ -149,8 +149,8 @@ fn an_event_past_the_limit_shows_its_id_once_and_costs_no_other() {
 
 #[test]
 fn a_last_event_without_its_blank_line_counts_only_if_it_is_whole() {
-    let (found, bookmark) = events(&b"id: 1\n\nid: 2\ndata: {\"a\":"[..], 1000);
-    assert_eq!((found, bookmark.last_id.as_deref()), (vec![], Some("1")));
+    let (found, resume_point) = events(&b"id: 1\n\nid: 2\ndata: {\"a\":"[..], 1000);
+    assert_eq!((found, resume_point.last_id.as_deref()), (vec![], Some("1")));
     let (found, _) = events(&b"data: {\"a\":1}"[..], 1000);
     assert_eq!(found, [(String::new(), Ok("{\"a\":1}".into()))]);
 }

@@ -1,6 +1,7 @@
 //! Backends that misbehave, input past the limits, and what must not leak or linger.
 
 mod children;
+mod crowding;
 mod http;
 #[cfg(target_os = "linux")]
 mod limits;

@@ -7,62 +7,62 @@ use super::wire::Lease;
 use crate::ids::RequestId;
 use crate::threads::lock;
 
-pub struct Flight {
+pub struct CancelToken {
     pub request: Option<RequestId>,
     state: Mutex<State>,
-    stopped: Condvar,
+    cancelled: Condvar,
 }
 
 #[derive(Default)]
 struct State {
     started: bool,
-    stopped: bool,
+    cancelled: bool,
     lease: Option<Lease>,
 }
 
-impl Flight {
-    pub fn new(request: Option<RequestId>) -> Flight {
-        Flight { request, state: Mutex::default(), stopped: Condvar::new() }
+impl CancelToken {
+    pub fn new(request: Option<RequestId>) -> CancelToken {
+        CancelToken { request, state: Mutex::default(), cancelled: Condvar::new() }
     }
 
     /// Whether the work is still wanted.
     pub fn start(&self) -> bool {
         let mut state = lock(&self.state);
-        state.started = !state.stopped;
+        state.started = !state.cancelled;
         state.started
     }
 
     pub fn attach(&self, lease: &Lease) {
         let mut state = lock(&self.state);
-        match state.stopped {
+        match state.cancelled {
             true => lease.clone().cut(),
             false => state.lease = Some(lease.clone()),
         }
     }
 
-    /// The lease, unless it was cut. From here on a stop cannot hit the connection's next user.
+    /// The lease, unless it was cut. From here on a cancellation cannot hit the connection's next user.
     pub fn detach(&self) -> Option<Lease> {
         lock(&self.state).lease.take()
     }
 
     /// Says whether the work never started.
-    pub fn stop(&self) -> bool {
+    pub fn cancel(&self) -> bool {
         let mut state = lock(&self.state);
-        state.stopped = true;
+        state.cancelled = true;
         if let Some(lease) = state.lease.take() {
             lease.cut();
         }
-        self.stopped.notify_all();
+        self.cancelled.notify_all();
         !state.started
     }
 
-    pub fn is_stopped(&self) -> bool {
-        lock(&self.state).stopped
+    pub fn is_cancelled(&self) -> bool {
+        lock(&self.state).cancelled
     }
 
     /// Waits, and says whether the work is still wanted.
     pub fn pause(&self, time: Duration) -> bool {
-        drop(self.stopped.wait_timeout_while(lock(&self.state), time, |state| !state.stopped));
-        !self.is_stopped()
+        drop(self.cancelled.wait_timeout_while(lock(&self.state), time, |state| !state.cancelled));
+        !self.is_cancelled()
     }
 }
