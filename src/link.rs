@@ -39,7 +39,7 @@ pub struct Outgoing {
     pub headers: Headers,
     /// Whether a reply stream that breaks may be picked up with `Last-Event-ID`.
     pub resumable: bool,
-    /// Whose call it is, for a fixture that keeps organizations' answers apart.
+    /// Whose call it is, for a fixture that keeps organizations' answers apart, and for cookies.
     pub org: Option<String>,
 }
 
@@ -68,6 +68,14 @@ pub enum Report {
     Printed(Headers),
     /// HTTP only: this `Lane::Control` message was accepted.
     Delivered(RequestId),
+    /// HTTP only: this request got a 202, so its reply can come only on the GET stream.
+    Accepted(RequestId),
+    /// HTTP only: a GET stream has opened, and does not go on where an earlier one broke.
+    Listening,
+    /// HTTP only: the server refuses the GET stream, and the link has stopped asking.
+    ListenRefused,
+    /// A reply at the end of a line of other text. It may be no more than a log of that reply.
+    Salvaged(Message),
     /// No reply will come for this request.
     Failed { request: RequestId, failure: Failure },
     /// The child or the HTTP+SSE stream has ended, and with it every open request. Nothing follows.
@@ -93,6 +101,7 @@ pub enum Reach {
     NotSent,
     /// The request may have run.
     Unknown,
-    /// The server answered with a status outside 2xx. The body is cut to 64 KiB.
-    Status { status: u16, body: String },
+    /// The server answered with a status outside 2xx. The body is cut to 64 KiB. `challenge` is the
+    /// value of `WWW-Authenticate`.
+    Status { status: u16, body: String, challenge: Option<String> },
 }

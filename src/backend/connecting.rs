@@ -1,14 +1,16 @@
 //! Opening a backend, losing it, and putting it to sleep.
 
+use std::mem;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::event::BackendEvent;
 use super::negotiation::{Handshake, Opening, Refusal};
 use super::pending::Purpose;
+use super::refusals::is_key_refusal;
 use super::request::{INITIALIZED, Request};
 use super::session::Session;
-use super::state::{Backend, Phase};
+use super::state::{Backend, Phase, Stream};
 use crate::config::{Endpoint, HttpFlavor};
 use crate::context::Context;
 use crate::link::{Command, Failure, Reach};
@@ -71,12 +73,21 @@ impl Backend {
             self.close_link(cx, "its session expired");
             self.connect(cx);
         }
+        let mut salvaged = Vec::new();
+        for (&id, pending) in &mut self.pending {
+            if let Some((_, reply)) = pending.salvaged.take_if(|(at, _)| cx.is_due(Some(*at))) {
+                salvaged.push((id, *reply));
+            }
+        }
+        for (id, reply) in salvaged {
+            self.on_reply(cx, id, reply);
+        }
         let late = self.pending.iter().filter(|(_, pending)| cx.is_due(pending.deadline));
         for id in late.map(|(&id, _)| id).collect::<Vec<_>>() {
             self.time_out(cx, id);
         }
         if cx.is_due(self.standing.listen_again_at) {
-            self.listen(cx);
+            self.listen_again(cx);
         }
         if cx.is_due(self.sleep_at()) {
             cx.log(Level::Debug, Some(&self.name), "idle, so stopped until its next call");
@@ -167,17 +178,21 @@ impl Backend {
 
     /// A handshake request got no JSON-RPC reply.
     pub(super) fn on_handshake_failure(&mut self, cx: &mut Context, failure: Failure) {
-        let Phase::Opening(handshake) = &self.phase else { return };
+        let is_http = self.is_http();
+        let Phase::Opening(handshake) = &mut self.phase else { return };
         match failure.reach {
             Reach::Status { status: 401 | 403, .. } | Reach::NotSent => self.go_down(cx, &failure),
             Reach::Status { status: 404 | 405, .. } => {
                 self.retry_handshake(cx, &Refusal::NoEndpoint, failure.text)
             }
             Reach::Status { status: 400, .. } => self.retry_handshake(cx, &Refusal::Unclear, failure.text),
-            _ if self.is_http() && handshake.revision.is_modern() => {
+            _ if is_http && handshake.revision.is_modern() => {
                 // A server that is down for a moment must not be taken for an older one from then on.
                 self.is_opening_doubtful = true;
                 self.retry_handshake(cx, &Refusal::Unclear, failure.text);
+            }
+            Reach::Status { status: 422 | 500, .. } if handshake.simplify(&self.client) => {
+                self.attempt_handshake(cx)
             }
             _ => self.go_down(cx, &failure),
         }
@@ -189,7 +204,8 @@ impl Backend {
         if !handshake.revision.is_modern() {
             handshake.first_refusal.get_or_insert_with(|| text.clone());
         }
-        if handshake.advance(refusal) {
+        if refusal.may_be_about_offer(&text) && handshake.simplify(&self.client) || handshake.advance(refusal)
+        {
             self.attempt_handshake(cx);
         } else {
             let text = handshake.first_refusal.take().unwrap_or(text);
@@ -203,6 +219,9 @@ impl Backend {
             cx.log(Level::Debug, Some(&self.name), &format!("opened with protocol {}", revision.name()));
         }
         self.phase = Phase::Ready;
+        if self.statistics().starts > 0 {
+            self.hand_back_waiting();
+        }
         self.supervisor.on_ready();
         self.restore_standing_state(cx);
         let unsent = self.pending.iter().filter(|(_, pending)| pending.sent_in.is_none());
@@ -244,26 +263,33 @@ impl Backend {
             self.supervisor.on_death(cx.now());
         }
         self.note_failure(cx, &text, true);
-        self.end_session();
+        self.end_session(cx);
         // Over Streamable HTTP, calls in flight have connections of their own, and may still be answered.
         if !self.is_http() || self.link.is_sse {
             self.close_link(cx, &text);
         }
         self.fail_all(false, &Failure { reach: failure.reach.clone(), text });
+        // A client that only waits for updates makes no request that would open it again.
+        if self.is_http() && !self.standing.subscriptions.is_empty() && !is_key_refusal(failure) {
+            self.listen_later(cx);
+        }
     }
 
     /// Ends the link and whatever is open on it, without counting that as a fault.
     fn stop(&mut self, cx: &mut Context) {
         if !matches!(self.phase, Phase::Closed) {
             let failure = Failure { reach: Reach::NotSent, text: "it was stopped".into() };
-            self.end_session();
+            self.end_session(cx);
             self.close_link(cx, &failure.text);
             self.fail_all(false, &failure);
         }
     }
 
-    pub(super) fn end_session(&mut self) {
+    pub(super) fn end_session(&mut self, cx: &mut Context) {
         (self.phase, self.session.id) = (Phase::Closed, None);
+        let was_listening = matches!(mem::take(&mut self.standing.stream), Stream::Open(_));
+        self.standing.has_gap |= was_listening && self.is_http();
         self.events.push_back(BackendEvent::SessionEnded);
+        self.fail_accepted(cx);
     }
 }

@@ -7,6 +7,7 @@ use super::request::Request;
 use crate::protocol::List;
 use crate::protocol::json::{self, Object};
 
+const EMPTY_CURSOR: &str = r#""""#;
 const MAX_ITEMS: usize = 100_000;
 const MAX_PAGES: usize = 1_000;
 const MAX_BYTES: usize = 256 << 20;
@@ -19,24 +20,45 @@ pub struct Listing {
     pub ttl: Option<Duration>,
     cursors: HashSet<String>,
     bytes: usize,
+    /// Whether the last request was for the empty cursor, which some servers mean as the end.
+    pub(super) may_be_complete: bool,
 }
 
 impl Listing {
     pub fn new(list: List) -> Listing {
-        Listing { list, items: Vec::new(), ttl: None, cursors: HashSet::new(), bytes: 0 }
+        Listing {
+            list,
+            items: Vec::new(),
+            ttl: None,
+            cursors: HashSet::new(),
+            bytes: 0,
+            may_be_complete: false,
+        }
+    }
+
+    pub(super) fn is_at_start(&self) -> bool {
+        self.cursors.is_empty()
     }
 
     /// Takes a page, and returns the request for the next one.
-    pub fn add(&mut self, page: &Object) -> Result<Option<Request>, String> {
+    pub(super) fn add(&mut self, page: &Object, is_route: bool) -> Result<Option<Request>, String> {
         let (method, member) = (self.list.method(), self.list.member());
-        let items = match page.get(member) {
+        let mut items = match page.get(member) {
             // Go writes an empty list as null.
             Some("null") => Vec::new(),
             raw => raw.and_then(json::items).ok_or(format!("its {method} result has no {member:?} array"))?,
         };
-        // Some gateways end every list with an empty cursor, and some servers repeat one for ever.
-        let cursor = page.get("nextCursor").filter(|&raw| !matches!(raw, "null" | r#""""#));
+        if self.may_be_complete {
+            // Such a server takes the empty cursor for none, and starts again.
+            let key = |raw: &str| Object::parse(raw)?.get(self.list.key()).map(String::from);
+            let known: HashSet<_> = self.items.iter().map(|raw| key(raw)).collect();
+            items.retain(|raw| !known.contains(&key(raw)));
+        }
+        // Gateways end every list with an empty cursor, and some servers repeat a cursor for ever.
+        let cursor =
+            page.get("nextCursor").filter(|&raw| raw != "null" && !(is_route && raw == EMPTY_CURSOR));
         let cursor = cursor.filter(|&raw| self.cursors.insert(raw.into()));
+        self.may_be_complete = cursor == Some(EMPTY_CURSOR);
         self.bytes += items.iter().chain(&cursor).map(|raw| raw.len()).sum::<usize>();
         let limits = [
             (self.items.len() + items.len() > MAX_ITEMS, "100,000 items"),

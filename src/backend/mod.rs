@@ -2,18 +2,23 @@
 
 mod connecting;
 mod event;
+mod listening;
 mod listing;
 mod negotiation;
+mod offer;
 mod pending;
 mod receiving;
+mod recovery;
+mod refusals;
 mod request;
-mod resend;
 mod sending;
 mod session;
 mod state;
 mod subscriptions;
 mod supervisor;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use event::{BackendEvent, CallFailure, ListFailure};
 pub use listing::Listing;

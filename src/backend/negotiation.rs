@@ -5,6 +5,7 @@ use crate::protocol::json::{self, Object};
 use crate::protocol::message::METHOD_NOT_FOUND;
 use crate::protocol::revision::{IMPLEMENTATION, Identity, Revision};
 
+use super::offer;
 use super::request::Request;
 use super::session::Session;
 use crate::config::Endpoint;
@@ -54,12 +55,26 @@ pub enum Refusal<'a> {
     Unclear,
 }
 
+impl Refusal<'_> {
+    /// Whether the capabilities may be what the server refused. `text` holds its words.
+    pub fn may_be_about_offer(&self, text: &str) -> bool {
+        let is_explained = match self {
+            Refusal::Said(said) => !offered(said).is_empty() || is_unknown_method(said),
+            Refusal::NoEndpoint => true,
+            Refusal::Unclear => false,
+        };
+        !is_explained && !text.to_ascii_lowercase().contains("version")
+    }
+}
+
 pub struct Handshake {
     pub revision: Revision,
     pub sse: bool,
     /// Whether the other HTTP transport may still be tried.
     may_switch: bool,
     tried: Vec<Revision>,
+    /// Whether the server has refused the client's full capabilities.
+    is_plain: bool,
     /// The refusal to report if every attempt fails.
     pub first_refusal: Option<String>,
 }
@@ -67,15 +82,14 @@ pub struct Handshake {
 impl Handshake {
     pub fn new(revision: Revision, sse: bool, may_switch: bool) -> Handshake {
         let revision = if sse { revision.min(Revision::LEGACY) } else { revision };
-        Handshake { revision, sse, may_switch, tried: Vec::new(), first_refusal: None }
+        Handshake { revision, sse, may_switch, tried: Vec::new(), is_plain: false, first_refusal: None }
     }
 
     pub fn request(&self, client: &Identity) -> Request {
         if self.revision.is_modern() {
             return Request::new("server/discover", Object::new());
         }
-        // A 2026-07-28 client takes no requests, so an older backend has no way to ask it anything.
-        let capabilities = if client.revision.is_modern() { "{}" } else { &client.capabilities };
+        let capabilities = offer::capabilities(client, self.revision, self.is_plain);
         let params = Object::new().with_string("protocolVersion", self.revision.name());
         Request::new(
             "initialize",
@@ -105,6 +119,14 @@ impl Handshake {
         })
     }
 
+    /// Keeps the revision, and offers less from now on. False if there is no less to offer.
+    pub fn simplify(&mut self, client: &Identity) -> bool {
+        let offer = |is_plain| offer::capabilities(client, self.revision, is_plain);
+        let is_less = !self.revision.is_modern() && offer(self.is_plain) != offer(true);
+        self.is_plain |= is_less;
+        is_less
+    }
+
     /// Moves on to the next attempt. False when none is left.
     pub fn advance(&mut self, refusal: &Refusal) -> bool {
         self.tried.push(self.revision);
@@ -120,9 +142,7 @@ impl Handshake {
                 again.then_some(self.revision).or_else(|| first_untried(&offers))
             }
             _ if self.revision.is_modern() => first_untried(&legacy),
-            Refusal::Said(error) if error.get("code") == Some(&METHOD_NOT_FOUND.to_string()) => {
-                first_untried(&[modern])
-            }
+            Refusal::Said(error) if is_unknown_method(error) => first_untried(&[modern]),
             Refusal::NoEndpoint => None,
             _ => first_untried(&legacy).or_else(|| first_untried(&[modern])),
         };
@@ -137,6 +157,10 @@ impl Handshake {
         }
         true
     }
+}
+
+fn is_unknown_method(error: &Object) -> bool {
+    error.get("code") == Some(&METHOD_NOT_FOUND.to_string())
 }
 
 /// The revisions that a `server/discover` result or a version error offers, newest first.

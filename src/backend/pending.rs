@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use super::listing::Listing;
 use super::request::Request;
+use crate::protocol::message::Message;
 
 pub struct Pending {
     pub request: Request,
@@ -11,6 +12,10 @@ pub struct Pending {
     /// The number of the session in which it was sent.
     pub sent_in: Option<u32>,
     pub was_resent: bool,
+    /// It got a 202, and its reply is to come on the GET stream.
+    pub awaits_stream: bool,
+    /// A reply that came after noise, and when it counts if no clean one has come.
+    pub salvaged: Option<(Instant, Box<Message>)>,
     pub made: Instant,
     /// Of the backend's own requests. A client's call keeps its deadline itself.
     pub deadline: Option<Instant>,
@@ -22,6 +27,8 @@ pub enum Purpose {
     Client,
     /// The standing `subscriptions/listen` of a 2026-07-28 backend.
     Listen,
+    /// Asks whether the server still knows the session.
+    Probe,
     /// The bridge's own, whose reply nobody waits for.
     Background,
 }

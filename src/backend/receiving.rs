@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use super::event::{BackendEvent, CallFailure, ListFailure};
 use super::listing::Listing;
-use super::negotiation::Opening;
 use super::pending::{Pending, Purpose};
+use super::refusals::{self, is_key_refusal};
 use super::request::INITIALIZED;
-use super::resend;
-use super::state::{Backend, Phase};
+use super::state::Backend;
 use crate::config::Endpoint;
 use crate::context::Context;
 use crate::ids::{LinkId, RequestId};
@@ -16,11 +15,13 @@ use crate::link::{Failure, Reach, Report};
 use crate::log::Level;
 use crate::protocol::List;
 use crate::protocol::json::Object;
-use crate::protocol::message::{Kind, METHOD_NOT_FOUND, Message, Reply};
+use crate::protocol::message::{Kind, METHOD_NOT_FOUND, Message, Reply, own_id};
 use crate::protocol::result::describe_error;
+use crate::secrets;
+use crate::url::Parts;
 
-/// How long other calls get to be turned away on an expired HTTP+SSE stream, before it is closed under them.
-const SSE_DRAIN_TIME: Duration = Duration::from_millis(250);
+/// How long a reply that came after noise waits for a clean one, of which it may be only the log.
+const SALVAGE_DELAY: Duration = Duration::from_millis(500);
 
 impl Backend {
     pub fn on_report(&mut self, cx: &mut Context, link: LinkId, report: Report) {
@@ -44,6 +45,15 @@ impl Backend {
                 self.link.printed.swap(0, 1);
                 self.link.printed[0] = headers;
             }
+            Report::Accepted(id) => self.on_accepted(cx, id),
+            Report::Listening if self.is_ready() => self.on_listening(cx),
+            Report::ListenRefused if self.is_ready() => self.on_stream_refused(cx),
+            Report::Listening | Report::ListenRefused => {}
+            Report::Salvaged(reply) => {
+                if let Some(pending) = reply.answers().and_then(|id| self.pending.get_mut(&RequestId(id))) {
+                    pending.salvaged = Some((cx.wake_after(SALVAGE_DELAY), Box::new(reply)));
+                }
+            }
             Report::Failed { request, failure } => self.on_failure(cx, request, self.reword(failure)),
             Report::Closed(failure) => self.go_down(cx, &self.reword(failure)),
         }
@@ -53,14 +63,24 @@ impl Backend {
         self.supervisor.on_message();
         match (message.kind(), message.method()) {
             (Kind::Request, "ping") => self.respond(cx, message.id(), &Reply::empty()),
-            (Kind::Notification, "notifications/subscriptions/acknowledged") => {
-                self.settle_subscriptions(None)
+            (Kind::Notification, "notifications/subscriptions/acknowledged") => self.on_listening(cx),
+            (Kind::Notification, "notifications/cancelled")
+                if let Some(id) = self.listen_request()
+                    && message.body().get("requestId").and_then(own_id) == Some(id.0) =>
+            {
+                self.cancel(cx, id, None);
+                self.on_listen_ended(cx, true, None);
             }
             (Kind::Request | Kind::Notification, _) => {
                 self.events.push_back(BackendEvent::Message { message, during })
             }
             _ => match message.answers() {
-                Some(id) => self.on_reply(cx, RequestId(id), message),
+                Some(id) => {
+                    let is_suspect = message.kind() == Kind::Error && !message.is_error(METHOD_NOT_FOUND);
+                    if !(is_suspect && self.check_session(cx, RequestId(id), true)) {
+                        self.on_reply(cx, RequestId(id), message);
+                    }
+                }
                 None => self.on_reply_without_id(cx, message),
             },
         }
@@ -76,14 +96,14 @@ impl Backend {
         }
     }
 
-    fn on_reply(&mut self, cx: &mut Context, id: RequestId, reply: Message) {
+    pub(super) fn on_reply(&mut self, cx: &mut Context, id: RequestId, reply: Message) {
         let refuses_direct_list = reply.kind() == Kind::Error && self.is_direct_list(id);
         if self.pending.get(&id).is_none_or(|pending| pending.sent_in.is_none())
             || refuses_direct_list && self.resend_in_new_session(cx, id)
         {
             return;
         }
-        let Some(Pending { request, purpose, made, .. }) = self.take(cx, id) else { return };
+        let Some(Pending { request, purpose, .. }) = self.take(cx, id) else { return };
         match purpose {
             Purpose::Handshake => self.on_handshake_reply(cx, &reply),
             Purpose::Page(listing) => self.on_page(cx, listing, &reply),
@@ -94,16 +114,18 @@ impl Backend {
             }
             Purpose::Listen => {
                 let refusal = (reply.kind() == Kind::Error).then(|| describe_error(&reply.body()));
-                self.on_listen_ended(cx, made, refusal.is_none(), refusal.as_deref());
+                self.on_listen_ended(cx, refusal.is_none(), refusal.as_deref());
             }
-            Purpose::Background => {}
+            Purpose::Probe if reply.kind() == Kind::Result => self.last_renewal = None,
+            Purpose::Probe | Purpose::Background => {}
         }
     }
 
     fn on_page(&mut self, cx: &mut Context, mut listing: Listing, reply: &Message) {
         let (body, list) = (reply.body(), listing.list);
         let next = match reply.kind() {
-            Kind::Result => listing.add(&body),
+            Kind::Result => listing.add(&body, self.is_route),
+            _ if listing.may_be_complete => Ok(None),
             _ if reply.is_error(METHOD_NOT_FOUND) && listing.items.is_empty() => Ok(None),
             _ => Err(format!("it refused {}: {}", list.method(), describe_error(&body))),
         };
@@ -121,85 +143,66 @@ impl Backend {
     pub(super) fn finish_listing(&mut self, listing: Listing) {
         if listing.list == List::Tools {
             self.supervisor.on_tools_listed();
+            self.last_renewal = None;
         }
         self.events.push_back(BackendEvent::Listed { list: listing.list, listing: Ok(listing) });
     }
 
     fn on_failure(&mut self, cx: &mut Context, id: RequestId, failure: Failure) {
         let Some(pending) = self.pending.get(&id) else { return };
+        let mut error = None;
         if pending.request.method == INITIALIZED {
             // Servers answer this in many odd ways. Only a refused version header matters.
-            if !matches!(&failure.reach, Reach::Status { status: 400, body } if resend::is_about_version(body))
+            if !matches!(&failure.reach, Reach::Status { status: 400, body, .. } if refusals::is_about_version(body))
             {
                 self.take(cx, id);
                 return self.become_ready(cx);
             }
-        } else if let Reach::Status { status, body } = &failure.reach
-            && !is_key_refusal(&failure)
-        {
-            let had_session =
-                self.session.id.is_some() || pending.sent_in != Some(self.session_number) || self.link.is_sse;
+        } else if let Reach::Status { status, body, .. } = &failure.reach {
+            if pending.request.method == "tools/call" && refusals::is_header_mismatch(*status, body) {
+                if let Some(pending) = self.take(cx, id) {
+                    self.hand_back(id, pending.request, &failure.text);
+                }
+                return;
+            }
+            let had_session = self.has_session() || pending.sent_in != Some(self.session_number);
             // The bridge's background requests follow every handshake, so they must not start another.
-            let needs_handshake = self.is_direct_list(id) && (400..429).contains(status)
-                || matches!(pending.purpose, Purpose::Client | Purpose::Page(_))
-                    && resend::needs_handshake(id.0, *status, body, had_session);
+            let needs_handshake =
+                self.is_direct_list(id) && (400..429).contains(status) && !is_key_refusal(&failure)
+                    || matches!(pending.purpose, Purpose::Client | Purpose::Page(_))
+                        && refusals::needs_handshake(id.0, *status, body, had_session);
             if needs_handshake && self.resend_in_new_session(cx, id) {
                 return;
             }
-            if let Some(error) = rpc_error(id, body).filter(|_| *status < 500 && *status != 405) {
-                return self.on_reply(cx, id, error);
-            }
+            error = rpc_error(id, body).filter(|_| *status < 500 && !matches!(status, 401 | 403 | 405));
         }
-        self.fail(cx, id, failure);
-    }
-
-    fn is_direct_list(&self, id: RequestId) -> bool {
-        self.opening == Some(Opening::Direct)
-            && matches!(self.pending.get(&id), Some(Pending { purpose: Purpose::Page(_), .. }))
-    }
-
-    /// For a refusal which proves that the request did not run. Returns false if it has had its second try.
-    fn resend_in_new_session(&mut self, cx: &mut Context, id: RequestId) -> bool {
-        let Some(pending) = self.pending.get_mut(&id).filter(|pending| !pending.was_resent) else {
-            return false;
-        };
-        (pending.was_resent, pending.deadline) = (true, None);
-        let is_first_to_notice = pending.sent_in.take() == Some(self.session_number) && self.is_ready();
-        if is_first_to_notice {
-            self.end_session();
+        if failure.reach != Reach::NotSent
+            && self.check_session(cx, id, refusals::may_mean_lost_session(&failure))
+        {
+            return;
         }
-        self.return_if_bound_to_session(id);
-        match self.phase {
-            _ if is_first_to_notice && self.link.is_sse => {
-                self.phase = Phase::Backoff(cx.wake_after(SSE_DRAIN_TIME))
-            }
-            _ if is_first_to_notice => self.begin_handshake(cx),
-            Phase::Ready => self.transmit(cx, id),
-            Phase::Closed => self.connect(cx),
-            _ => {}
-        }
-        true
-    }
-
-    fn return_if_bound_to_session(&mut self, id: RequestId) {
-        let mut bound = self.pending.extract_if(id..=id, |_, pending| pending.request.is_bound_to_session);
-        if let Some((_, Pending { request, .. })) = bound.next() {
-            let text = format!("{}: its session keeps ending. The call was refused.", self.name);
-            let answer = Err(CallFailure { text, is_outdated: true });
-            self.events.push_back(BackendEvent::Answered { id, request, answer });
+        match error {
+            Some(error) => self.on_reply(cx, id, error),
+            None => self.fail(cx, id, failure),
         }
     }
 
     pub(super) fn fail(&mut self, cx: &mut Context, id: RequestId, failure: Failure) {
         let Some(pending) = self.take(cx, id) else { return };
-        match &pending.purpose {
+        match pending.purpose {
+            Purpose::Page(listing)
+                if listing.may_be_complete
+                    && matches!(failure.reach, Reach::Status { status: 400 | 422 | 500, .. }) =>
+            {
+                self.finish_listing(listing)
+            }
             Purpose::Handshake => self.on_handshake_failure(cx, failure),
             Purpose::Listen => {
                 let may_pass = !matches!(failure.reach, Reach::Status { status: ..500, .. });
-                self.on_listen_ended(cx, pending.made, may_pass, Some(&failure.text));
+                self.on_listen_ended(cx, may_pass, Some(&failure.text));
             }
-            Purpose::Background => {}
-            purpose => {
+            Purpose::Probe | Purpose::Background => {}
+            ref purpose => {
                 // Only tools make a backend, and one slow command says nothing of the others.
                 let is_down = !matches!(purpose, Purpose::Page(listing) if listing.list != List::Tools)
                     && !matches!(self.endpoint(), Endpoint::Commands(_));
@@ -245,22 +248,23 @@ impl Backend {
     }
 
     fn reword(&self, mut failure: Failure) -> Failure {
-        if let Reach::Status { status: status @ (401 | 403), .. } = failure.reach {
-            failure.text = match self.is_route {
-                true => format!(
-                    "the gateway key was refused (HTTP {status}); check \"headers\" in the config and MCP_BRIDGE_HEADERS"
-                ),
-                false => format!(
-                    "the key was refused (HTTP {status}); check this server's \"headers\" or \"headersCommand\""
-                ),
-            };
+        if is_key_refusal(&failure) {
+            failure.text =
+                format!("{}; {}", failure.text, refusals::key_remedy(self.is_route, self.sends_key()));
         }
         failure
     }
-}
 
-fn is_key_refusal(failure: &Failure) -> bool {
-    matches!(failure.reach, Reach::Status { status: 401 | 403, .. })
+    fn sends_key(&self) -> bool {
+        let names_key = |text: &str| {
+            let text = text.to_ascii_lowercase();
+            ["auth", "key", "token", "secret", "cookie"].iter().any(|word| text.contains(word))
+        };
+        let Endpoint::Http(http) = self.endpoint() else { return false };
+        Parts::of(&http.url)
+            .is_some_and(|url| !url.credentials.is_empty() || url.query.is_some_and(names_key))
+            || self.sent_headers().any(|(name, value)| names_key(name) || secrets::is_secret(name, value))
+    }
 }
 
 /// The JSON-RPC error in the body of an HTTP error, as the reply to this request.

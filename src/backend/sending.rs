@@ -42,7 +42,9 @@ impl Backend {
     pub fn time_out(&mut self, cx: &mut Context, id: RequestId) {
         let Some(pending) = self.pending.get(&id) else { return };
         let (setting, limit) = match pending.purpose {
-            Purpose::Client | Purpose::Background => ("callTimeoutMs", self.call_timeout(&pending.request)),
+            Purpose::Client | Purpose::Background | Purpose::Probe => {
+                ("callTimeoutMs", self.call_timeout(&pending.request))
+            }
             _ => ("listTimeoutMs", self.connection.list_timeout),
         };
         let (method, milliseconds) = (pending.request.method, limit.as_millis());
@@ -85,11 +87,19 @@ impl Backend {
 
     pub(super) fn submit(&mut self, cx: &mut Context, request: Request, purpose: Purpose) -> RequestId {
         let id = RequestId(cx.next_number());
-        let deadline =
-            matches!(purpose, Purpose::Background).then(|| cx.wake_after(self.connection.call_timeout));
+        let deadline = matches!(purpose, Purpose::Background | Purpose::Probe)
+            .then(|| cx.wake_after(self.connection.call_timeout));
         let is_handshake = matches!(purpose, Purpose::Handshake);
-        let pending =
-            Pending { request, purpose, sent_in: None, was_resent: false, made: cx.now(), deadline };
+        let pending = Pending {
+            request,
+            purpose,
+            sent_in: None,
+            was_resent: false,
+            awaits_stream: false,
+            salvaged: None,
+            made: cx.now(),
+            deadline,
+        };
         self.pending.insert(id, pending);
         match self.phase {
             Phase::Ready => self.transmit(cx, id),
@@ -106,12 +116,12 @@ impl Backend {
         }
         let is_http = self.is_http();
         let Some(pending) = self.pending.get_mut(&id) else { return };
-        pending.sent_in = Some(self.session_number);
+        (pending.sent_in, pending.awaits_stream) = (Some(self.session_number), false);
         let request = &pending.request;
         let lane = match pending.purpose {
             _ if request.method == INITIALIZED => Lane::Control,
             Purpose::Handshake | Purpose::Page(_) => Lane::Catalog,
-            Purpose::Client | Purpose::Background => Lane::Call,
+            Purpose::Client | Purpose::Background | Purpose::Probe => Lane::Call,
             Purpose::Listen => Lane::Standing,
         };
         if matches!(pending.purpose, Purpose::Client) {

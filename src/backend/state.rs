@@ -37,6 +37,8 @@ pub struct Backend {
     pub(super) session: Session,
     /// Counts sessions, so that many calls which find one expired share one new handshake.
     pub(super) session_number: u32,
+    /// When a session was last given up without proof that it was lost, unless a list has worked since.
+    pub(super) last_renewal: Option<Instant>,
     pub(super) standing: Standing,
     pub(super) supervisor: Supervisor,
     /// In the order they were made, which is the order they are sent in.
@@ -67,9 +69,25 @@ pub(super) struct Standing {
     pub subscriptions: BTreeSet<String>,
     /// The log level that this session has been told.
     pub log_level: Option<Severity>,
+    pub stream: Stream,
+    /// Whether a stream has ever been open.
+    pub has_listened: bool,
+    /// Whether notifications may have been missed since then.
+    pub has_gap: bool,
     pub listen_again_at: Option<Instant>,
+    pub listen_delay: Duration,
     /// How many things outside a request, such as tasks, need the child awake.
     pub holds: usize,
+}
+
+/// The stream on which the backend speaks unasked.
+#[derive(Default)]
+pub(super) enum Stream {
+    #[default]
+    Closed,
+    /// Of a GET only.
+    Requested,
+    Open(Instant),
 }
 
 impl Backend {
@@ -91,6 +109,7 @@ impl Backend {
             is_opening_doubtful: false,
             session: Session::default(),
             session_number: 0,
+            last_renewal: None,
             standing: Standing::default(),
             supervisor,
             pending: BTreeMap::new(),

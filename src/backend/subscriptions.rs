@@ -1,6 +1,6 @@
-//! The stream of notifications, resource subscriptions and the log level, each in the way of the backend's era.
+//! Resource subscriptions and the log level, each in the way of the backend's era.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::event::{BackendEvent, CallFailure};
 use super::pending::Purpose;
@@ -8,10 +8,9 @@ use super::request::Request;
 use super::state::Backend;
 use crate::context::Context;
 use crate::ids::RequestId;
-use crate::link::Command;
-use crate::protocol::json::{self, Object};
+use crate::protocol::json::Object;
 use crate::protocol::message::Reply;
-use crate::protocol::{List, Severity, envelope};
+use crate::protocol::{Severity, envelope};
 
 const SUBSCRIBE: &str = "resources/subscribe";
 const UNSUBSCRIBE: &str = "resources/unsubscribe";
@@ -34,12 +33,9 @@ impl Backend {
 
     pub(super) fn restore_standing_state(&mut self, cx: &mut Context) {
         self.standing.log_level = None;
+        self.listen(cx);
         if self.session.is_modern() {
-            return self.listen(cx);
-        }
-        let announces = List::ALL.iter().any(|&list| self.session.announces(list));
-        if self.is_http() && !self.link.is_sse && (announces || self.session.id.is_some() && !self.is_route) {
-            self.command(cx, Command::Listen(self.session.headers()));
+            return;
         }
         if let Some(level) = self.client_log_level {
             self.send_log_level(cx, level);
@@ -89,27 +85,6 @@ impl Backend {
         }
     }
 
-    /// Replaces the `subscriptions/listen` request of a 2026-07-28 backend.
-    pub(super) fn listen(&mut self, cx: &mut Context) {
-        self.standing.listen_again_at = None;
-        let earlier = self.pending.iter().find(|(_, pending)| matches!(pending.purpose, Purpose::Listen));
-        if let Some((&id, _)) = earlier {
-            self.cancel(cx, id, None);
-        }
-        let mut filter = Object::new();
-        for list in List::ALL.into_iter().filter(|&list| self.session.announces(list)) {
-            filter.set(&list.filter_key(), "true");
-        }
-        if !self.standing.subscriptions.is_empty() {
-            filter.set("resourceSubscriptions", json::strings(&self.standing.subscriptions));
-        }
-        if filter.is_empty() {
-            return self.settle_subscriptions(None);
-        }
-        let params = Object::new().with("notifications", filter.to_json());
-        self.submit(cx, Request::new("subscriptions/listen", params), Purpose::Listen);
-    }
-
     /// Answers the subscribe and unsubscribe requests that waited for a new stream.
     pub(super) fn settle_subscriptions(&mut self, refusal: Option<&str>) {
         let waiting = self.pending.extract_if(.., |_, pending| {
@@ -128,18 +103,5 @@ impl Backend {
             let answer = answer.map_err(|text| CallFailure { text, is_outdated: false });
             self.events.push_back(BackendEvent::Answered { id, request: pending.request, answer });
         }
-    }
-
-    pub(super) fn on_listen_ended(
-        &mut self,
-        cx: &mut Context,
-        opened: Instant,
-        retries: bool,
-        refusal: Option<&str>,
-    ) {
-        // A stream that lasted is opened again at once, and one that did not after this long.
-        const MIN_CYCLE: Duration = Duration::from_secs(5);
-        self.settle_subscriptions(refusal);
-        self.standing.listen_again_at = retries.then(|| cx.wake_at((opened + MIN_CYCLE).max(cx.now())));
     }
 }

@@ -47,6 +47,12 @@ impl Identity {
         Identity { revision, capabilities: capabilities.to_json() }
     }
 
+    /// What widely used clients declare, so that a check meets the refusals that they would.
+    pub fn typical() -> Identity {
+        let declared = r#"{"roots":{"listChanged":true},"elicitation":{"form":{},"url":{}}}"#;
+        Identity::new(Revision::LEGACY, Some(declared))
+    }
+
     /// Whether the client said that it answers this request from a server.
     pub fn answers(&self, method: &str) -> bool {
         let capability = match method {

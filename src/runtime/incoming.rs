@@ -52,7 +52,42 @@ fn answered_request(ends: &Ends, id: Option<String>) -> Option<RequestId> {
 
 /// The reports for a line or an event on a stream that all requests share. Noise is logged.
 pub fn reports(name: &str, frame: Line, limit: usize) -> Vec<Report> {
+    if let Some((noise, reply)) = frame.as_deref().ok().and_then(split_off_reply) {
+        let noise = text::shorten(&whole(noise), 200).to_string();
+        log::write(log::Level::Warn, Some(name), &format!("skipped text before a reply: {noise}"));
+        return vec![Report::Salvaged(reply)];
+    }
     parse(frame, limit).into_iter().filter_map(|message| report(name, message)).collect()
+}
+
+/// The noise and the reply, if a child printed something without a line break and then its reply.
+fn split_off_reply(line: &[u8]) -> Option<(&[u8], Message)> {
+    // Nearly every line starts so, and is spared the scan.
+    if [&br#"{"jsonrpc""#[..], br#"{"result""#, br#"{"id""#].iter().any(|start| line.starts_with(start)) {
+        return None;
+    }
+    let (noise, object) = line.split_at(last_object_start(line.trim_ascii_end())?);
+    if noise.strip_prefix("\u{feff}".as_bytes()).unwrap_or(noise).trim_ascii().is_empty() {
+        return None;
+    }
+    let text = str::from_utf8(object).ok().filter(|text| text.contains(r#""jsonrpc""#))?;
+    let reply = Message::parse(text.into()).ok().filter(|message| message.answers().is_some())?;
+    Some((noise, reply))
+}
+
+/// Where the JSON object starts that these bytes end with. Read backwards, as noise may hold any brace or quote.
+fn last_object_start(bytes: &[u8]) -> Option<usize> {
+    let (mut depth, mut in_string) = (1usize, false);
+    for (at, byte) in bytes.strip_suffix(b"}")?.iter().enumerate().rev() {
+        match byte {
+            b'"' => in_string ^= bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0,
+            b'}' if !in_string => depth += 1,
+            b'{' if !in_string && depth == 1 => return Some(at),
+            b'{' if !in_string => depth -= 1,
+            _ => {}
+        }
+    }
+    None
 }
 
 fn report(name: &str, message: Result<Message, Fault>) -> Option<Report> {

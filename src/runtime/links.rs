@@ -18,6 +18,8 @@ use crate::snapshot::fixture::Fixture;
 /// Few, so that HTTP workers wait when the loop does, and a client that stops reading causes no growth.
 const MAX_UNREAD_MAIL: usize = 8;
 
+type LinkMail = (LinkId, Mail);
+
 enum Link {
     Child(ChildId),
     Http(HttpLink),
@@ -29,9 +31,9 @@ pub struct Links {
     open: BTreeMap<LinkId, Link>,
     children: Children,
     pool: Pool,
-    mail: (SyncSender<(LinkId, Mail)>, Receiver<(LinkId, Mail)>),
+    mail: (SyncSender<LinkMail>, Receiver<LinkMail>),
     /// What the loop posts to itself when no worker can be had. It must not wait for room in `mail`.
-    own_mail: (Sender<(LinkId, Mail)>, Receiver<(LinkId, Mail)>),
+    own_mail: (Sender<LinkMail>, Receiver<LinkMail>),
     reports: VecDeque<(LinkId, Report)>,
     /// A fixture's slow answers.
     delayed: Vec<(Instant, LinkId, Report)>,

@@ -93,7 +93,8 @@ pub fn describe(error: &Error, address: &str, proxy: Option<&Proxy>) -> String {
 pub fn describe_status(status: StatusCode, url: &Url, body: &str) -> String {
     let remedy = match status.as_u16() {
         400 if body.contains("SSL certificate") => SHOW_CERTIFICATE,
-        401 | 403 => "the key was refused; check `headers`",
+        // The backend adds the remedy, since it knows where its key comes from.
+        401 | 403 => "",
         404 | 405 => "check the URL's path, and `type`",
         407 => LOG_IN_TO_PROXY,
         413 => "send less",
@@ -106,5 +107,6 @@ pub fn describe_status(status: StatusCode, url: &Url, body: &str) -> String {
     let said = incoming::whole(said.trim().as_bytes());
     let said = if said.is_empty() { said } else { format!(" ({})", text::shorten(&said, 300)) };
     let reason = status.canonical_reason().map(|reason| format!(" {reason}")).unwrap_or_default();
-    format!("{} answered HTTP {}{reason}{said}; {remedy}", url.public(), status.as_u16())
+    let separator = if remedy.is_empty() { "" } else { "; " };
+    format!("{} answered HTTP {}{reason}{said}{separator}{remedy}", url.public(), status.as_u16())
 }

@@ -26,6 +26,7 @@ pub struct Exchange<'a> {
     pub task: &'a Task,
     pub url: &'a Url,
     origin: &'a Origin,
+    org: Option<&'a str>,
     lease: Lease,
 }
 
@@ -40,10 +41,10 @@ pub struct HttpRequest<'a> {
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(task: &'a Task, origin: &'a Arc<Origin>, url: &'a Url) -> Self {
+    pub fn new(task: &'a Task, origin: &'a Arc<Origin>, url: &'a Url, org: Option<&'a str>) -> Self {
         let lease = task.link.pool.lease(origin);
         task.token.attach(&lease);
-        Exchange { task, url, origin, lease }
+        Exchange { task, url, origin, org, lease }
     }
 
     pub fn limit(&self) -> usize {
@@ -70,10 +71,10 @@ impl<'a> Exchange<'a> {
         let (mut url, mut redirects, mut renewed, mut redialed) =
             (Cow::Borrowed(request.url), 0, false, false);
         loop {
-            let headers = link.headers.map(printed.as_deref(), request.headers).map_err(not_sent)?;
+            let mut headers = link.headers.map(printed.as_deref(), request.headers).map_err(not_sent)?;
+            link.cookies.add_to(self.org, &mut headers);
             self.lease.allow(request.time);
             let response = match self.lease.run(build(request, &url, headers), request.body) {
-                Ok(response) if response.status().is_success() => return Ok(response),
                 Ok(response) => response,
                 Err(error) if self.lease.was_sent() => return Err(self.failure(Reach::Unknown, &error)),
                 Err(_) if self.lease.was_reused() && !redialed => {
@@ -82,7 +83,12 @@ impl<'a> Exchange<'a> {
                 }
                 Err(error) => return Err(self.failure(Reach::NotSent, &error)),
             };
+            link.cookies.store(self.org, response.headers());
             let status = response.status();
+            if status.is_success() {
+                return Ok(response);
+            }
+            let challenge = header_text(&response, "www-authenticate").map(String::from);
             let location = header_text(&response, "location").and_then(|location| url.join(location));
             let body = self.error_body(response);
             let text = match location.filter(|_| status.is_redirection()) {
@@ -105,11 +111,14 @@ impl<'a> Exchange<'a> {
                     }
                 },
             };
-            return Err(Failure::new(Reach::Status { status: status.as_u16(), body }, &text));
+            return Err(Failure::new(Reach::Status { status: status.as_u16(), body, challenge }, &text));
         }
     }
 
     fn error_body(&self, response: Response<Body>) -> String {
+        if let Err(failure) = refuse_compressed(&response) {
+            return failure.text;
+        }
         let mut body = Vec::new();
         self.lease.allow(Some(ERROR_BODY_TIME));
         // The status is the news, with or without the rest.
@@ -152,6 +161,8 @@ fn build(request: &HttpRequest, url: &Url, mut headers: HeaderMap) -> Request<()
         "application/json, text/event-stream"
     };
     headers.insert(header::ACCEPT, HeaderValue::from_static(accept));
+    // Without this, any coding is allowed. Compression would hold back the events of a stream.
+    headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
     if request.body.is_some() {
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     }
@@ -175,6 +186,20 @@ fn refuse_redirect(
     } else {
         (redirects >= MAX_REDIRECTS).then_some("again and again; check the URL")
     }
+}
+
+pub fn refuse_compressed(response: &Response<Body>) -> Result<(), Failure> {
+    let coding = header_text(response, "content-encoding").unwrap_or_default().to_ascii_lowercase();
+    // Some servers put a character set there, with a plain body.
+    let is_compressed = |name: &&str| coding.split(',').any(|used| used.trim() == *name);
+    let Some(name) = ["gzip", "x-gzip", "deflate", "br", "zstd", "compress"].into_iter().find(is_compressed)
+    else {
+        return Ok(());
+    };
+    let text = format!(
+        "its reply is compressed ({name}), though the bridge asked for none; turn that off in the server or its proxy"
+    );
+    Err(Failure::new(Reach::Unknown, &text))
 }
 
 pub fn header_text<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {

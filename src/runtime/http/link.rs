@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::cancel::CancelToken;
+use super::cookies::CookieJar;
 use super::exchange::Exchange;
 use super::headers::{Headers, Pairs};
 use super::mail::{Mail, Post};
@@ -46,6 +47,7 @@ impl HttpLink {
             name: name.into(),
             target,
             headers: Headers::new(config, basic, post.clone()),
+            cookies: CookieJar::default(),
             pool: pool.clone(),
             owner: Owner { backend: Arc::default(), host },
             post,
@@ -134,7 +136,8 @@ impl Work {
             task.report(Report::Started(*request));
         }
         let (origin, url) = task.link.target.as_ref().map_err(|cause| Failure::new(Reach::NotSent, cause))?;
-        let exchange = Exchange::new(task, origin, url);
+        let org = if let Work::Send(outgoing) = self { outgoing.org.as_deref() } else { None };
+        let exchange = Exchange::new(task, origin, url, org);
         match self {
             Work::Send(outgoing) => replies::send(&exchange, outgoing),
             Work::EndSession(headers) => replies::end_session(&exchange, headers).map(|()| None),
@@ -158,7 +161,12 @@ impl Work {
             (Work::Send(Outgoing { request: Some(request), .. }), Err(failure)) => {
                 task.report(Report::Failed { request: *request, failure });
             }
-            (_, Err(failure)) => log::write(log::Level::Debug, Some(&link.name), &failure.text),
+            (_, Err(failure)) => {
+                log::write(log::Level::Debug, Some(&link.name), &failure.text);
+                if matches!(self, Work::Listen(_)) {
+                    task.report(Report::ListenRefused);
+                }
+            }
         }
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! `HttpLink` queues a `Task` in the `Pool`; a worker runs it as an `Exchange` on a leased connection.
 
+mod addresses;
 mod cancel;
+mod cookies;
 mod errors;
 mod exchange;
 mod headers;
@@ -20,7 +22,9 @@ mod tls;
 mod wire;
 
 pub use link::HttpLink;
-pub use mail::{Mail, Post, RunRequest};
+#[cfg(test)]
+pub use mail::Post;
+pub use mail::{Mail, RunRequest};
 pub use pool::Pool;
 #[cfg(test)]
 pub use sse::{Event, ResumePoint, read_events};

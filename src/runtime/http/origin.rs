@@ -8,9 +8,10 @@ use ureq::config::{Config, ConfigBuilder};
 use ureq::http::Uri;
 use ureq::typestate::AgentScope;
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::{ConnectionDetails, Connector, NextTimeout, Transport};
+use ureq::unversioned::transport::{ConnectionDetails, NextTimeout, Transport};
 use ureq::{Error, Proxy, ProxyProtocol};
 
+use super::addresses::Addresses;
 use super::queue::Load;
 use super::tls::{Dialer, Trust};
 use super::{errors, proxy};
@@ -31,6 +32,7 @@ pub struct Origin {
     pub proxy: Result<Option<Proxy>, String>,
     is_secure: bool,
     trust: Arc<Trust>,
+    addresses: Arc<Addresses>,
     timed_out: Mutex<Option<Instant>>,
 }
 
@@ -42,6 +44,7 @@ impl Origin {
             proxy: proxy::choose(url, choice, |name| std::env::var(name).ok()),
             is_secure: url.is_secure(),
             trust,
+            addresses: Arc::default(),
             timed_out: Mutex::default(),
         }
     }
@@ -84,10 +87,8 @@ impl Origin {
             Some(proxy) if !proxy.resolve_target() => resolver.empty(),
             _ => resolver.resolve(details.uri, &config, details.timeout)?,
         };
-        let connector = dialer.connector.clone();
-        let connect = move |details: &ConnectionDetails| {
-            connector.connect(details, None)?.ok_or(Error::ConnectionFailed)
-        };
+        let (connector, addresses) = (dialer.connector.clone(), self.addresses.clone());
+        let connect = move |details: &ConnectionDetails| addresses.connect(&connector, details);
         connect(&ConnectionDetails {
             addrs,
             config: &config,

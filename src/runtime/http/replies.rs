@@ -1,12 +1,12 @@
 //! Posts one message and finds its reply, in a JSON body or on an event stream.
 
 use std::io::Read;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ureq::Body;
 use ureq::http::{Method, Response};
 
-use super::exchange::{Exchange, HttpRequest, header_text, is_event_stream};
+use super::exchange::{Exchange, HttpRequest, header_text, is_event_stream, refuse_compressed};
 use super::headers::Pairs;
 use super::sse::{ResumePoint, read_events};
 use super::streams;
@@ -23,6 +23,8 @@ const SESSION: &str = "mcp-session-id";
 const CONTROL_TIME: Duration = Duration::from_secs(10);
 /// In a row, without a new event.
 const MAX_RESUMPTIONS: usize = 3;
+/// For the head of a stream that is picked up. Java servers take the request, and never answer it.
+const RESUME_TIME: Duration = Duration::from_secs(4);
 
 pub fn send(exchange: &Exchange, outgoing: &Outgoing) -> Result<Option<Report>, Failure> {
     exchange.refuse_if_unreachable()?;
@@ -48,6 +50,7 @@ pub fn send(exchange: &Exchange, outgoing: &Outgoing) -> Result<Option<Report>, 
     if let Some(id) = session.clone() {
         exchange.task.report(Report::Session { request, id });
     }
+    refuse_compressed(&response)?;
     let reader = ReplyReader { exchange, request, outcome: None, noise: None };
     if !is_event_stream(&response) {
         return reader.read_json(response).map(Some);
@@ -93,6 +96,9 @@ impl ReplyReader<'_> {
             self.take(Err(Ends::of(b"")));
         } else if !bytes.trim_ascii().is_empty() {
             self.take(Ok(bytes));
+        }
+        if status == 202 && self.outcome.is_none() {
+            return Ok(Report::Accepted(self.request));
         }
         let missing =
             || unknown(&format!("it answered HTTP {status} without a reply; check the URL and `type`"));
@@ -140,7 +146,14 @@ impl ReplyReader<'_> {
             if !task.token.pause(streams::retry_time(&resume_point)) {
                 return Err(cause);
             }
-            opened = streams::open(exchange, headers, &resume_point, None);
+            let asked = Instant::now();
+            opened = streams::open(exchange, headers, resume_point.last_id.as_deref(), Some(RESUME_TIME));
+            if opened.is_err() && asked.elapsed() >= RESUME_TIME {
+                return Err(unknown(
+                    "its reply stream broke, and the request to pick it up got no answer; raise the idle timeout of any proxy before it",
+                ));
+            }
+            exchange.lift_deadline();
         }
     }
 

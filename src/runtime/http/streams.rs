@@ -6,26 +6,29 @@ use std::time::{Duration, Instant};
 use ureq::Body;
 use ureq::http::{Method, Response};
 
-use super::exchange::{Exchange, HttpRequest, is_event_stream};
+use super::exchange::{Exchange, HttpRequest, is_event_stream, refuse_compressed};
 use super::sse::{ResumePoint, read_events};
 use super::task::Destination;
-use crate::link::{Failure, Reach};
+use crate::link::{Failure, Reach, Report};
 use crate::runtime::incoming;
 use crate::runtime::lines::Ends;
 use crate::threads::lock;
 
 /// No deadline of the loop runs yet for the requests that wait for the `endpoint` event.
 const ENDPOINT_TIME: Duration = Duration::from_secs(9);
+/// A stream that is picked up must say something in this time, or it is opened afresh. Java servers take
+/// `Last-Event-ID` and stay silent for good.
+const REPLAY_TIME: Duration = Duration::from_secs(2);
 const MAX_BACKOFF: Duration = Duration::from_secs(60);
 const NO_STREAM: &str = "it answered with something other than an event stream; check the URL and `type`";
 
 pub fn open(
     exchange: &Exchange,
     headers: &[(String, String)],
-    resume_point: &ResumePoint,
+    last_id: Option<&str>,
     time: Option<Duration>,
 ) -> Result<Response<Body>, Failure> {
-    let last_id = resume_point.last_id.clone().map(|id| ("Last-Event-ID".into(), id));
+    let last_id = last_id.map(|id| ("Last-Event-ID".into(), id.into()));
     let headers: Vec<_> = headers.iter().cloned().chain(last_id).collect();
     let response = exchange.request(&HttpRequest {
         method: Method::GET,
@@ -34,10 +37,11 @@ pub fn open(
         body: None,
         time,
     })?;
+    refuse_compressed(&response)?;
     match is_event_stream(&response) {
         true => Ok(response),
         false => Err(Failure::new(
-            Reach::Status { status: response.status().as_u16(), body: String::new() },
+            Reach::Status { status: response.status().as_u16(), body: String::new(), challenge: None },
             NO_STREAM,
         )),
     }
@@ -56,29 +60,36 @@ pub fn listen(exchange: &Exchange, headers: &[(String, String)]) -> Result<(), F
     let (mut resume_point, mut backoff) = (ResumePoint::default(), Duration::ZERO);
     loop {
         let (opened, mut heard) = (Instant::now(), false);
-        match open(exchange, headers, &resume_point, None) {
-            // However it ends, it is opened again.
-            Ok(response) => drop(read_events(
-                response.into_body().into_reader(),
-                exchange.limit(),
-                &mut resume_point,
-                |event| {
+        let resumed_at = resume_point.last_id.clone();
+        match open(exchange, headers, resumed_at.as_deref(), resumed_at.as_ref().map(|_| REPLAY_TIME)) {
+            Ok(response) => {
+                if resumed_at.is_none() {
+                    exchange.task.report(Report::Listening);
+                }
+                let body = response.into_body().into_reader();
+                // However it ends, it is opened again.
+                let _ = read_events(body, exchange.limit(), &mut resume_point, |event| {
                     heard = true;
+                    exchange.lift_deadline();
                     if event.name.is_empty() {
                         pass_on(exchange, event.data);
                     }
                     true
-                },
-            )),
+                });
+            }
             Err(failure) => match failure.reach {
                 // 409: the server has not yet noticed that the last stream is gone.
                 Reach::NotSent
                 | Reach::Unknown
                 | Reach::Status { status: 408 | 409 | 429 | 500 | 502.., .. } => {}
                 // It may only have forgotten that event.
-                _ if resume_point.last_id.take().is_some() => {}
+                _ if resumed_at.is_some() => {}
                 _ => return Err(failure),
             },
+        }
+        if resumed_at.is_some() && !heard && !exchange.task.token.is_cancelled() {
+            resume_point.last_id = None;
+            continue;
         }
         let was_sound = heard || opened.elapsed() > MAX_BACKOFF / 2;
         backoff = retry_time(&resume_point).max(if was_sound {
@@ -95,7 +106,7 @@ pub fn listen(exchange: &Exchange, headers: &[(String, String)]) -> Result<(), F
 /// HTTP+SSE (2024-11-05). The session lasts as long as this stream, whose end is returned.
 pub fn follow_main(exchange: &Exchange) -> Failure {
     let mut resume_point = ResumePoint::default();
-    let body = match open(exchange, &[], &resume_point, Some(ENDPOINT_TIME)) {
+    let body = match open(exchange, &[], None, Some(ENDPOINT_TIME)) {
         Ok(response) => response.into_body().into_reader(),
         Err(failure @ Failure { reach: Reach::Status { .. }, .. }) => return failure,
         Err(failure) => return Failure { reach: Reach::NotSent, ..failure },

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::cancel::CancelToken;
+use super::cookies::CookieJar;
 use super::headers::Headers;
 use super::mail::{Mail, Post};
 use super::origin::Origin;
@@ -20,6 +21,7 @@ pub struct LinkState {
     /// The origin and the URL, or what is wrong with the URL.
     pub target: Result<(Arc<Origin>, Url), String>,
     pub headers: Headers,
+    pub cookies: CookieJar,
     pub pool: Pool,
     pub owner: Owner,
     pub post: Post,

@@ -3,8 +3,10 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
+use crate::link::Report;
 use crate::random::Random;
 use crate::runtime::http::{Event, ResumePoint, read_events};
+use crate::runtime::incoming;
 use crate::runtime::lines::Lines;
 
 /// Every split in two, and one byte at a time.
@@ -153,4 +155,16 @@ fn a_last_event_without_its_blank_line_counts_only_if_it_is_whole() {
     assert_eq!((found, resume_point.last_id.as_deref()), (vec![], Some("1")));
     let (found, _) = events(&b"data: {\"a\":1}"[..], 1000);
     assert_eq!(found, [(String::new(), Ok("{\"a\":1}".into()))]);
+}
+
+#[test]
+fn a_reply_is_found_after_any_noise() {
+    let pieces = ["{", "}", "\"", "\\", "[", " ", "好", ":"];
+    for seed in 1..200 {
+        let mut random = Random(seed);
+        let result = serde_json::json!({"a": {"b": random.text(&pieces, 12)}}).to_string();
+        let line = format!(r#".{}{{"jsonrpc":"2.0","id":7,"result":{result}}}"#, random.text(&pieces, 12));
+        let reports = incoming::reports("noisy", Ok(line.clone().into_bytes()), 1000);
+        assert!(matches!(&reports[..], [Report::Salvaged(reply)] if reply.raw_body() == result), "{line}");
+    }
 }

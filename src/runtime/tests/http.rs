@@ -115,8 +115,9 @@ fn what_is_not_the_reply_fails_the_id_and_is_not_sent_again() {
         ("200 OK", reply(9), "failed 1 Unknown", "another id (9)"),
         ("200 OK", "<html>".into(), "failed 1 Unknown", "not JSON"),
         ("200 OK", " ".repeat(1001), "failed 1 Unknown", "maxMessageBytes"),
-        ("202 Accepted", String::new(), "failed 1 Unknown", "without a reply"),
-        ("401 No", "<html>".into(), "failed 1 401", "the key was refused"),
+        ("202 Accepted", String::new(), "accepted 1", ""),
+        ("200 OK", String::new(), "failed 1 Unknown", "without a reply"),
+        ("401 No", "<html>".into(), "failed 1 401", "HTTP 401"),
         ("302 Found\r\nLocation: /b", String::new(), "failed 1 302", "drop the message"),
         (
             "307 Moved\r\nLocation: //localhost:1/?apikey=hush",
@@ -229,6 +230,7 @@ fn the_standing_stream_reconnects_and_ends_with_its_link() {
     let (link, reports) = server.link();
     link.listen(Vec::new());
     server.stream("retry: 1\nid: e1\ndata: {\"id\":5,\"method\":\"ping\"}\n\n");
+    reports.expect("listening", "");
     reports.expect("message 5", "");
     let (mut peer, request) = server.accept();
     assert!(request.contains("last-event-id: e1"));

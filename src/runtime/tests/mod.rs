@@ -47,7 +47,9 @@ impl Reports {
             Report::Failed { request: RequestId(id), failure } => {
                 format!("failed {id} {}: {}", reach(failure.reach), failure.text)
             }
-            Report::Printed(_) => unreachable!(),
+            Report::Accepted(RequestId(id)) => format!("accepted {id}"),
+            Report::Listening => "listening".into(),
+            Report::ListenRefused | Report::Salvaged(_) | Report::Printed(_) => unreachable!(),
             Report::Closed(failure) => format!("closed {}: {}", reach(failure.reach), failure.text),
         }
     }

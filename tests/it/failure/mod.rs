@@ -5,7 +5,9 @@ mod crowding;
 mod http;
 #[cfg(target_os = "linux")]
 mod limits;
+mod quirks;
 mod secrets;
+mod sessions;
 mod storm;
 #[cfg(unix)]
 mod survivors;

@@ -129,7 +129,8 @@ fn slow_calls_hold_up_no_other_and_the_excess_waits_unsent() {
     held.extend(hold(&mut client, "c__act", 1));
     client.notify("notifications/cancelled", json!({"requestId": held.remove(33)}));
     client.ok("child__act", json!({}));
-    assert_eq!([&a, &c].map(|mock| mock.received("tools/call").len()), [32, 0]);
+    c.awaits(1, "tools/call");
+    assert_eq!(a.received("tools/call").len(), 32);
     world.write("go", "");
     for id in held {
         assert!(client.reply(id)["result"]["isError"] != true);

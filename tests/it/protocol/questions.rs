@@ -26,7 +26,7 @@ fn a_backends_questions_are_answered_by_the_client() {
             if *modern_client && !*modern_backend {
                 let seen = parse(&text(&client.reply(id)["result"]));
                 assert!(items(&seen["answers"]).iter().all(|answer| answer["error"].is_object()), "{seen}");
-                return lacks(&backend.received("initialize")[0], &["roots", "elicitation", "sampling"]);
+                return has(&backend.received("initialize")[0], &["roots", "elicitation", "sampling"]);
             }
             for (method, params, answer) in questions() {
                 if *modern_client {

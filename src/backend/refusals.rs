@@ -1,6 +1,6 @@
-//! Which HTTP errors prove that a request was turned away unread, so that it may be sent again.
-//! A wrong yes here repeats a write.
+//! What an HTTP error means.
 
+use crate::link::{Failure, Reach};
 use crate::protocol::json;
 use crate::protocol::message::{INVALID_PARAMS, METHOD_NOT_FOUND, own_id};
 
@@ -16,24 +16,76 @@ const NO_SESSION: [&str; 7] = [
 ];
 
 /// Whether the request lacks a session or has the wrong version, and a new handshake may cure that.
+/// It is then sent again, so a wrong yes here repeats a write.
 pub fn needs_handshake(id: u64, status: u16, body: &str, had_session: bool) -> bool {
-    let has_code = |code| json::pointer(body, "/error/code").is_some_and(|raw| raw.parse() == Ok(code));
     // A server that answers under the request's id has read it, so the error may be the tool's own.
     let was_read = json::pointer(body, "/id").and_then(own_id) == Some(id);
-    let text = wording(body);
-    let says_no_session = NO_SESSION.iter().any(|phrase| text.contains(phrase));
+    let says_no_session = says_no_session(body);
     match status {
-        _ if has_code(METHOD_NOT_FOUND) || was_read && has_code(INVALID_PARAMS) => false,
-        404 => had_session && (says_no_session || !was_read),
+        _ if has_code(body, METHOD_NOT_FOUND) || was_read && has_code(body, INVALID_PARAMS) => false,
+        404 | 410 => had_session && (says_no_session || !was_read),
         400 => {
-            says_no_session || is_about_version(body) || had_session && !was_read && text.contains("session")
+            says_no_session
+                || is_about_version(body)
+                || had_session && !was_read && wording(body).contains("session")
         }
+        401 => had_session && !was_read,
+        402..500 => had_session && !was_read && says_no_session,
         _ => false,
     }
 }
 
+/// Whether it may be the server's way to say that a session is lost, and not just an outage or overload.
+pub fn may_mean_lost_session(failure: &Failure) -> bool {
+    match &failure.reach {
+        Reach::Status { body, .. } if wording(body).contains("session") => true,
+        Reach::Status { status, body, .. } => {
+            matches!(status, 400..=500) && !matches!(status, 408 | 429) && !has_code(body, METHOD_NOT_FOUND)
+        }
+        // An error under another id than the request's.
+        Reach::Unknown => wording(&failure.text).contains("session") || says_no_session(&failure.text),
+        Reach::NotSent => false,
+    }
+}
+
+/// Whether the server found that the headers do not mirror the call, which it checks before running it.
+pub fn is_header_mismatch(status: u16, body: &str) -> bool {
+    status == 400 && has_code(body, -32020)
+}
+
+pub fn is_key_refusal(failure: &Failure) -> bool {
+    matches!(failure.reach, Reach::Status { status: 401 | 403, .. })
+}
+
+/// What to do about a 401 or 403. A key is blamed only if one was sent.
+pub fn key_remedy(is_route: bool, has_key: bool) -> &'static str {
+    match (is_route, has_key) {
+        (true, true) => {
+            r#"the gateway key was refused; check "headers" in the config and MCP_BRIDGE_HEADERS"#
+        }
+        (true, false) => {
+            r#"it was refused without a gateway key; if it needs one, set "headers" in the config or MCP_BRIDGE_HEADERS"#
+        }
+        (false, true) => {
+            r#"the key was refused, at least for this request; check this server's "headers" or "headersCommand""#
+        }
+        (false, false) => {
+            r#"no key was sent; if this server needs one, set its "headers" or "headersCommand""#
+        }
+    }
+}
+
+fn has_code(body: &str, code: i64) -> bool {
+    json::pointer(body, "/error/code").is_some_and(|raw| raw.parse() == Ok(code))
+}
+
+fn says_no_session(body: &str) -> bool {
+    let text = wording(body);
+    NO_SESSION.iter().any(|phrase| text.contains(phrase))
+}
+
 pub fn is_about_version(body: &str) -> bool {
-    json::pointer(body, "/error/code") == Some("-32022") || wording(body).contains("protocolversion")
+    has_code(body, -32022) || wording(body).contains("protocolversion")
 }
 
 /// The letters and digits of the error's message. Its data does not count: that may echo the request.
@@ -73,6 +125,11 @@ mod tests {
                 false,
                 false,
             ),
+            (401, "Unauthorized: Session not found".into(), true, true),
+            (401, String::new(), false, false),
+            (401, error("7", -32000, "booked, but the mail server wants a login"), true, false),
+            (403, error("7", -32000, "session expired"), true, false),
+            (403, "repo is archived".into(), true, false),
             (400, "Bad session".into(), true, true),
             (500, error("null", -32001, "Session not found"), true, false),
         ] {

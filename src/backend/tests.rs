@@ -1,0 +1,91 @@
+//! What a backend hands back to be judged again. The tests under `tests/` cover the rest.
+
+use std::time::{Duration, Instant};
+
+use super::{Backend, BackendEvent, Request};
+use crate::action::Action;
+use crate::config::{Connection, Endpoint, Http, ProxyChoice};
+use crate::context::Context;
+use crate::ids::{BackendId, RequestId};
+use crate::link::{Command, Failure, Reach, Report};
+use crate::protocol::json::Object;
+use crate::protocol::message::Reply;
+
+struct Scene {
+    cx: Context,
+    backend: Backend,
+    calls_sent: usize,
+}
+
+impl Scene {
+    fn new() -> Scene {
+        let endpoint = Endpoint::Http(Http {
+            url: "http://127.0.0.1/mcp".into(),
+            flavor: None,
+            headers: Vec::new(),
+            headers_command: None,
+            ca_file: None,
+            client_identity: None,
+            proxy: ProxyChoice::Direct,
+        });
+        let (now, time) = (Instant::now(), Duration::from_secs(1));
+        let connection = Connection { endpoint, list_timeout: time, call_timeout: time };
+        let backend = Backend::new(BackendId::default(), "web", connection, false, now);
+        Scene { cx: Context::new(now), backend, calls_sent: 0 }
+    }
+
+    fn call(&mut self) -> RequestId {
+        let request = Request { is_bound_to_session: true, ..Request::new("tools/call", Object::new()) };
+        self.backend.call(&mut self.cx, request)
+    }
+
+    fn report(&mut self, report: Report) {
+        self.backend.on_report(&mut self.cx, self.backend.link.id, report);
+    }
+
+    fn refuse(&mut self, request: RequestId, status: u16, body: &str) {
+        let reach = Reach::Status { status, body: body.into(), challenge: None };
+        self.report(Report::Failed { request, failure: Failure::new(reach, "refused") });
+    }
+
+    /// Plays the server's part in handshakes, and returns the calls that were handed back.
+    fn run(&mut self) -> Vec<RequestId> {
+        while let Some(action) = self.cx.next_action() {
+            let Action::Link(_, Command::Send(outgoing)) = action else { continue };
+            let request = outgoing.request.unwrap();
+            if outgoing.text.contains("tools/call") {
+                self.calls_sent += 1;
+            } else if outgoing.text.contains("initialized") {
+                self.report(Report::Delivered(request));
+            } else {
+                self.report(Report::Session { request, id: "s".into() });
+                let message = Reply::empty().as_received(request.0).unwrap();
+                self.report(Report::Message { message, during: None });
+            }
+        }
+        let handed_back = |event| match event {
+            BackendEvent::Answered { id, answer: Err(failure), .. } if failure.is_outdated => Some(id),
+            _ => None,
+        };
+        self.backend.events.drain(..).filter_map(handed_back).collect()
+    }
+}
+
+#[test]
+fn a_call_bound_to_a_session_never_reaches_the_next() {
+    let mut scene = Scene::new();
+    let refused = scene.call();
+    assert_eq!(scene.run(), []);
+    scene.refuse(refused, 404, "");
+    let waiting = scene.call();
+    assert_eq!((scene.run(), scene.calls_sent), (vec![refused, waiting], 1));
+}
+
+#[test]
+fn a_header_mismatch_is_handed_back() {
+    let mut scene = Scene::new();
+    let call = scene.call();
+    scene.run();
+    scene.refuse(call, 400, r#"{"error":{"code":-32020,"message":"Header mismatch"}}"#);
+    assert_eq!((scene.run(), scene.calls_sent), (vec![call], 1));
+}
