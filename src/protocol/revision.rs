@@ -63,6 +63,12 @@ impl Identity {
         self.capabilities.contains(UI_EXTENSION)
     }
 
+    /// What widely used clients declare, so that a check meets the refusals that they would.
+    pub fn typical() -> Identity {
+        let declared = r#"{"roots":{"listChanged":true},"elicitation":{"form":{},"url":{}}}"#;
+        Identity::new(Revision::LEGACY, Some(declared))
+    }
+
     /// Whether the client said that it answers this request from a server.
     pub fn answers(&self, method: &str) -> bool {
         let capability = match method {

@@ -1,10 +1,13 @@
 //! Backends that misbehave, input past the limits, and what must not leak or linger.
 
 mod children;
+mod crowding;
 mod http;
 #[cfg(target_os = "linux")]
 mod limits;
+mod quirks;
 mod secrets;
+mod sessions;
 mod storm;
 #[cfg(unix)]
 mod survivors;
