@@ -1,4 +1,4 @@
-//! Standard Base64 with padding (RFC 4648, section 4).
+//! Base64 (RFC 4648).
 
 const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
@@ -15,6 +15,11 @@ pub fn encode(bytes: &[u8]) -> String {
     text
 }
 
+/// The URL-safe form, without padding.
+pub fn encode_url_safe(bytes: &[u8]) -> String {
+    encode(bytes).trim_end_matches('=').replace('+', "-").replace('/', "_")
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
@@ -24,5 +29,6 @@ mod tests {
             assert_eq!(super::encode(&b"foobar"[..length]), expected);
         }
         assert_eq!(super::encode(&[0xfb, 0xff, 0xfe]), "+//+");
+        assert_eq!(super::encode_url_safe(&[0xfb, 0xff, 0xfe, 0x66]), "-__-Zg");
     }
 }

@@ -1,6 +1,7 @@
 //! One MCP server in front of many. docs/architecture.md has the map.
 
 mod action;
+pub mod auth;
 mod backend;
 mod base64;
 mod bridge;
@@ -21,6 +22,7 @@ mod random;
 mod runtime;
 mod search;
 mod secrets;
+mod sha256;
 mod snapshot;
 mod stderr;
 mod tenant;

@@ -30,11 +30,18 @@ pub const TOP: Keys = Keys {
 pub const SERVER: Keys = Keys {
     guarded: "includeTools excludeTools enabledTools disabledTools disabled enabled headers",
     ordinary: "name command args env envFile cwd passEnv start idleTimeoutMs url serverUrl httpUrl type \
-        transportType transport auth headersCommand caFile clientCert clientKey proxy fixture description \
+        transportType transport auth oauth headersCommand caFile clientCert clientKey proxy fixture description \
         tools listTimeoutMs callTimeoutMs",
     harmless: "autoApprove alwaysAllow alwaysLoad trust dev gallery version source icon title watchPaths \
         reconnect",
     misplaced: "hideTools directTools readOnly toolOverrides allowedTools blockedTools deniedTools toolFilter",
+};
+
+pub const OAUTH: Keys = Keys {
+    guarded: "clientId clientSecret scopes grantType issuer tokenUrl enabled",
+    ordinary: "CLIENT_ID CLIENT_SECRET scope clientMetadataUrl callbackPort redirectUri authorizationUrl",
+    harmless: "",
+    misplaced: "",
 };
 
 pub const ORG: Keys = Keys {
@@ -65,7 +72,8 @@ fn advice(key: &str) -> Option<&'static str> {
         "secretProviders" | "defaultSecretProviders" => {
             "write `envFile` for a dotenv provider, `passEnv` for process and `env` for inline"
         }
-        "oauth" | "authProviderType" => "the bridge logs nobody in; write `headers` or `headersCommand`",
+        "authProviderType" => "write `oauth`, `headers` or `headersCommand`",
+        "authServerMetadataUrl" => "write the authorization server's own URL as `issuer`",
         _ => return None,
     })
 }

@@ -13,6 +13,7 @@ mod jsonc;
 mod keys;
 mod layers;
 mod locate;
+mod oauth;
 mod orgs;
 mod overrides;
 mod policy;

@@ -139,6 +139,7 @@ impl Place {
                 let mut headers = gateway.headers.clone()?;
                 headers.extend(own.into_iter().flatten());
                 Endpoint::Http(Http {
+                    oauth: None,
                     url: url.clone(),
                     flavor: Some(HttpFlavor::Streamable),
                     headers: headers.into_values().collect(),

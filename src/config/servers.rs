@@ -4,7 +4,8 @@ use super::defaults::Defaults;
 use super::program::Launch;
 use super::section::{Entry, Section};
 use super::value::Value;
-use super::{Endpoint, Http, HttpFlavor, Process, Server, http, keys, recursion};
+use super::{Endpoint, Http, HttpFlavor, Process, Server, http, keys, oauth, recursion};
+use crate::url::Parts;
 
 const URL_KEYS: &[&str] = &["url", "serverUrl", "httpUrl"];
 
@@ -131,8 +132,12 @@ fn remote<'a>(
         (None, Some(key)) => return Err(key.problem("needs `clientCert` beside it")),
         (None, None) => None,
     };
+    let url = http::url(url, own)?;
+    let has_key = headers.contains_key("authorization")
+        || Parts::of(&url).is_some_and(|parts| !parts.credentials.is_empty());
     Ok(Http {
-        url: http::url(url, own)?,
+        url,
+        oauth: oauth::resolve(section, own, has_key)?.map(Box::new),
         flavor,
         headers: headers.into_values().collect(),
         headers_command,
@@ -149,9 +154,12 @@ fn bearer_token(auth: &Value, launch: &Launch) -> Result<Option<String>, String>
     let section = Section::of(auth)?;
     match (section.strict("type", Value::text)?.as_deref(), section.get(&["token"])?) {
         (Some("none"), _) => Ok(None),
-        (Some("bearer"), Some(token)) => http::header_value(token, "Authorization", token.text_with(Some(&launch.own))?).map(Some),
+        _ if oauth::is_cursor_auth(auth) => Ok(None),
+        (Some("bearer"), Some(token)) => {
+            http::header_value(token, "Authorization", token.text_with(Some(&launch.own))?).map(Some)
+        }
         _ => Err(auth.problem(
-            "must have the `type` bearer and a `token`: the bridge logs nobody in; for OAuth, write `headersCommand`",
+            "must have the `type` bearer and a `token`; otherwise write `oauth` or `headersCommand`",
         )),
     }
 }

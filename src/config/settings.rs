@@ -129,6 +129,23 @@ pub struct Http {
     /// The certificate and its key.
     pub client_identity: Option<(PathBuf, PathBuf)>,
     pub proxy: ProxyChoice,
+    /// `None` where no login applies: it is turned off, or the config gives the `Authorization` header.
+    pub oauth: Option<Box<OAuth>>,
+}
+
+/// What the config adds to what a server says about logging in.
+#[derive(Clone, PartialEq, Hash, Default)]
+pub struct OAuth {
+    pub client_id: Option<String>,
+    pub client_secret: Option<String>,
+    pub client_metadata_url: Option<String>,
+    /// The client logs in as itself, with no person. Then it has an id and a secret.
+    pub client_credentials: bool,
+    pub scopes: Vec<String>,
+    pub redirect_uri: Option<String>,
+    pub issuer: Option<String>,
+    pub authorization_url: Option<String>,
+    pub token_url: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug, Hash)]

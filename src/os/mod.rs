@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+pub mod entropy;
+pub mod launch;
 pub mod ownership;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]

@@ -20,3 +20,4 @@ mod tests;
 mod worker;
 
 pub use event_loop::Runtime;
+pub use http::fetch;

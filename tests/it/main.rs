@@ -1,5 +1,6 @@
 //! The real binary, over real pipes and loopback sockets.
 
+mod auth;
 mod cache;
 mod core_tools;
 mod failure;

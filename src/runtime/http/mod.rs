@@ -4,6 +4,7 @@
 
 mod errors;
 mod exchange;
+pub mod fetch;
 mod flight;
 mod headers;
 mod mail;

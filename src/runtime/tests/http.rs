@@ -20,6 +20,7 @@ impl Server {
 
     fn config(&self) -> Http {
         Http {
+            oauth: None,
             url: format!("http://{}/a/mcp?apikey=hush", self.0.local_addr().unwrap()),
             flavor: None,
             headers: Vec::new(),
