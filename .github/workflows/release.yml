@@ -23,7 +23,8 @@ jobs:
     runs-on: ${{ matrix.os }}
     env:
       BINARY: target/${{ matrix.target }}/release/mcp-multi-bridge${{ matrix.suffix }}
-      ASSET: mcp-multi-bridge-${{ matrix.target }}${{ matrix.suffix }}
+      AUTH_BINARY: target/${{ matrix.target }}/release/mcp-multi-auth${{ matrix.suffix }}
+      ASSET_ENDING: ${{ matrix.target }}${{ matrix.suffix }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -34,15 +35,17 @@ jobs:
           # So that the Windows build needs no NASM.
           AWS_LC_SYS_PREBUILT_NASM: "1"
       - name: The tag names this version
-        run: test "v$("$BINARY" --version)" = "$GITHUB_REF_NAME"
+        run: |
+          test "v$("$BINARY" --version)" = "$GITHUB_REF_NAME"
+          test "v$("$AUTH_BINARY" --version)" = "$GITHUB_REF_NAME"
       - if: runner.os == 'Linux'
-        run: .ci/small-and-static "$BINARY"
+        run: .ci/small-and-static "$BINARY" && .ci/small-and-static "$AUTH_BINARY"
       - run: bash .ci/run-demo "$BINARY"
-      - run: cp "$BINARY" "$ASSET"
+      - run: cp "$BINARY" "mcp-multi-bridge-$ASSET_ENDING" && cp "$AUTH_BINARY" "mcp-multi-auth-$ASSET_ENDING"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: ${{ env.ASSET }}
+          path: mcp-multi-*
 
   package:
     runs-on: ubuntu-24.04
@@ -62,8 +65,8 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: sha256sum mcp-multi-bridge-* > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes mcp-multi-bridge-* SHA256SUMS
+      - run: sha256sum mcp-multi-* > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes mcp-multi-* SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}

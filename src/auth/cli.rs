@@ -29,6 +29,8 @@ struct Flags {
 
 pub fn run() -> ExitCode {
     os::init();
+    // A bridge refuses the config of a bridge above it. This program starts no server, so it cannot loop.
+    os::variables::remove(config::ANCESTORS);
     let flags = parse().map_err(|error| Failure::Usage(format!("{error}; see {PROGRAM} --help")));
     let status = flags.and_then(|flags| execute(&flags)).unwrap_or_else(complain);
     stderr::flush();

@@ -9,13 +9,14 @@ const suite = (...args) => node(preload("loopback"), npmProgram("conformance"), 
 
 async function runScenario(t, scenario, serverVersion, clientVersion) {
   const scene = new Scene(t);
-  const command = `node ${local("support/conformance-driver.js")}`;
-  const options = { command, scenario, "spec-version": serverVersion, timeout: 120_000, "output-dir": scene.folder };
+  const command = `node ${local(`support/${scenario.startsWith("auth/") ? "auth" : "conformance"}-driver.js`)}`;
+  const options = { command, scenario, timeout: 120_000, "output-dir": scene.folder };
+  if (serverVersion !== "extension") options["spec-version"] = serverVersion;
   const run = await scene.run({
     ...suite("client", ...Object.entries(options).map(([name, value]) => `--${name}=${value}`)),
     env: { DRIVER_VERSION: clientVersion, MCP_BRIDGE_BINARY: BRIDGE, MCP_BRIDGE_TEST_DATA: DATA },
   });
-  const output = (name) => readFileSync(globSync(scene.path(`*/${name}`))[0], "utf8");
+  const output = (name) => readFileSync(globSync(scene.path(`**/${name}`))[0], "utf8");
   // Some scenarios pass whatever the driver's exit status is.
   assert.match(output("stdout.txt"), /^# fail 0$/m, output("stdout.txt"));
   const checks = JSON.parse(output("checks.json"));
@@ -32,9 +33,9 @@ async function runScenario(t, scenario, serverVersion, clientVersion) {
 test("conformance", async (t) => {
   const { stdout } = await new Scene(t).run(suite("list", "--client"));
   const scenarios = [...stdout.matchAll(/- (\S+) \[(.*)\]/g)].filter(
-    ([, name, versions]) => !name.startsWith("auth/") && versions !== "extension",
+    ([, name, versions]) => versions !== "extension" || name === "auth/client-credentials-basic",
   );
-  assert.equal(scenarios.length, 11);
+  assert.equal(scenarios.length, 39);
   for (const [, scenario, versions] of scenarios) {
     for (const version of versions.split(",")) {
       await t.test(`${scenario} at ${version}`, (t) => runScenario(t, scenario, version, version));
