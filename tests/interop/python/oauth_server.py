@@ -3,7 +3,6 @@
 The first token lives two seconds, refresh tokens rotate, and the tool `refreshes` counts them.
 """
 
-import math
 import secrets
 import socket
 import time
@@ -64,7 +63,7 @@ class Provider:
 
     def issue(self, grant: AuthorizationCode | RefreshToken, seconds: int) -> OAuthToken:
         shared = grant.model_dump(include={"client_id", "scopes", "resource"})
-        self.access = AccessToken(token=secrets.token_hex(), expires_at=math.ceil(time.time() + seconds), **shared)
+        self.access = AccessToken(token=secrets.token_hex(), expires_at=int(time.time()) + seconds, **shared)
         self.refresh = RefreshToken(token=secrets.token_hex(), **shared)
         return OAuthToken(access_token=self.access.token, refresh_token=self.refresh.token, expires_in=seconds)
 
