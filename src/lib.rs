@@ -2,6 +2,7 @@
 
 mod action;
 mod audit;
+pub mod auth;
 mod backend;
 mod base64;
 mod bridge;
@@ -28,6 +29,7 @@ mod random;
 mod runtime;
 mod search;
 mod secrets;
+mod sha256;
 mod snapshot;
 mod stderr;
 mod tenant;

@@ -20,6 +20,7 @@ struct Scene {
 impl Scene {
     fn new() -> Scene {
         let endpoint = Endpoint::Http(Http {
+            oauth: None,
             url: "http://127.0.0.1/mcp".into(),
             flavor: None,
             headers: Vec::new(),

@@ -14,7 +14,8 @@ use crate::{secrets, text};
 
 pub fn check(runtime: &mut Runtime, against: Option<&Path>, output: &mut Output) -> Result<(), Failure> {
     let snapshot = against.map(Folder::open).transpose().map_err(Failure::Usage)?;
-    output.settle(runtime, Identity::default())?;
+    // Some servers list other tools to other clients, so a comparison asks as the snapshot did.
+    output.settle(runtime, if snapshot.is_some() { Identity::default() } else { Identity::typical() })?;
     let changes = snapshot
         .map(|folder| snapshot::drift(&folder, &runtime.inventory()))
         .transpose()

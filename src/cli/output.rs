@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Failure;
 use crate::action::Event;
-use crate::protocol::message::{self, Kind, Message};
+use crate::protocol::message::{self, INTERNAL_ERROR, Kind, Message, Reply};
 use crate::protocol::revision::Identity;
 use crate::runtime::Runtime;
 use crate::{os, secrets, stderr, text};
@@ -81,9 +81,17 @@ impl Output {
     /// Waits until every backend has been listed or has failed.
     pub fn settle(&mut self, runtime: &mut Runtime, client: Identity) -> Result<(), Failure> {
         runtime.dispatch(Event::LoadAll(client));
-        self.wait(runtime, |runtime| match runtime.bridge().unsettled() {
-            busy if busy.is_empty() => Ok(()),
-            busy => Err(format!("waiting for {}", text::list(busy, 3))),
+        self.wait(runtime, |runtime| {
+            while let Some(question) = runtime.receive() {
+                if question.kind() == Kind::Request {
+                    runtime.send(
+                        Reply::error(INTERNAL_ERROR, "this is a check, with nobody to ask")
+                            .into_message(question.id()),
+                    );
+                }
+            }
+            let busy = runtime.bridge().unsettled();
+            if busy.is_empty() { Ok(()) } else { Err(format!("waiting for {}", text::list(busy, 3))) }
         })
     }
 

@@ -2,11 +2,14 @@
 
 #![allow(unsafe_code)]
 
+pub mod entropy;
+pub mod launch;
 pub mod ownership;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 mod stopping;
+pub mod variables;
 mod wakeup;
 
 pub use platform::{

@@ -22,3 +22,4 @@ mod tests;
 mod worker;
 
 pub use event_loop::Runtime;
+pub use http::fetch;

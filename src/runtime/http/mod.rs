@@ -7,6 +7,7 @@ mod cancel;
 mod cookies;
 mod errors;
 mod exchange;
+pub mod fetch;
 mod headers;
 mod link;
 mod mail;

@@ -109,7 +109,6 @@ fn an_empty_cursor_is_followed_once_whatever_the_server_meant_by_it() {
 }
 
 #[test]
-#[ignore = "the bridge does not yet list again for a call that is handed back"]
 fn a_header_mismatch_is_cured_by_listing_again() {
     let (world, calls) = (World::new(), Arc::new(AtomicUsize::new(0)));
     let counted = Arc::clone(&calls);
