@@ -113,7 +113,7 @@ fn prepare(command: &mut Command, settings: &mut Settings) -> Result<(), Failure
             settings.max_result_chars = None;
         }
         Command::Snapshot(folder) => {
-            _ = snapshot::prepare(folder, &settings.files, false).map_err(Failure::Usage)?
+            snapshot::prepare(folder, &settings.files, false).map_err(Failure::Usage)?
         }
         _ => {}
     }
