@@ -48,7 +48,7 @@ pub(super) fn judge(
     let mut warnings = idle_filters(source, tools);
     if !held_back.is_empty() {
         warnings.push(format!(
-            "{}: model APIs refuse a parameter name of these tools, so they are left to search and the call tools unless the config lists them by name: {}",
+            "{}: model APIs refuse a parameter name of these tools, so they are left to search and the call tools unless alwaysVisibleTools has their exact names: {}",
             source.name,
             text::list(held_back, 10)
         ));

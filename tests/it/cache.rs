@@ -18,7 +18,7 @@ fn starts(mock: &Backend) -> usize {
 }
 
 #[test]
-fn a_second_start_lists_and_searches_with_no_child_running() {
+fn a_second_start_lists_and_searches_without_starting_a_child_that_nobody_wants() {
     let world = World::new();
     let script = json!({"prompts": [{"name": "p"}], "resources": [{"name": "r", "uri": "r://r"}], "instructions": "Take care."});
     let [used, unused, eager] = ["used", "unused", "eager"].map(|name| world.child(name, script.clone()));
@@ -26,7 +26,7 @@ fn a_second_start_lists_and_searches_with_no_child_running() {
     let browse = |client: &mut Client| {
         let lists =
             ["tools/list", "prompts/list", "resources/list"].map(|list| client.result(list, json!({})));
-        (lists, client.search(json!({"query": "act"})), client.describe("unused__act"))
+        (lists, client.search(json!({"query": "used__act"})), client.describe("used__act"))
     };
     let mut client = world.serve(config.clone());
     let first = browse(&mut client);
@@ -96,11 +96,11 @@ fn whatever_shapes_the_answer_is_in_the_key() {
         }
     }
     world.configure(json!({"servers": {"m": mock.entry}}));
-    Client::open_as(OLDER[2], &mut world.bridge()).names();
-    let mut plain = Client::spawn(&mut world.bridge());
-    plain.initialize(OLDER[0], json!({}));
-    plain.names();
-    assert_eq!(starts(&mock), changes.len() + 2);
+    for (started, version) in [(1, OLDER[2]), (2, OLDER[0])] {
+        let mut other = Client::spawn(&mut world.bridge());
+        other.initialize(version, json!({}));
+        mock.awaits(changes.len() + started, "start");
+    }
 
     let web = world.backend("web", Wire::Json, json!({}));
     for user in ["alice", "bob"] {
@@ -183,11 +183,13 @@ fn abandoned_catalogs_do_not_pile_up_and_nothing_else_is_removed() {
     let mock = world.child("m", json!({}));
     let config =
         |round: u32| json!({"servers": {"m": mock.with(json!({"env": {"ROUND": round.to_string()}}))}});
-    for round in 0..12 {
-        visit(&world, &config(round));
+    world.configure(config(0));
+    for folder in 0..24 {
+        let folder = world.write(format!("project{folder}/file"), "");
+        Run::of(world.bridge().arg("list").current_dir(folder.parent().unwrap()), "").exits(0);
     }
     let mut files = world.files("cache");
-    assert!(files.len() < 10);
+    assert_eq!(files.len(), 17, "sixteen of one server, and the one just written");
     let foreign = world.write(files[0].with_file_name("notes.txt"), "");
     files.push(foreign.clone());
     let long_ago = SystemTime::now() - Duration::from_secs(400 * 86_400);

@@ -23,7 +23,10 @@ fn search_describe_and_call_work_under_both_vocabularies() {
     let world = World::new();
     let shop = shop(&world);
     let mut client = layered(&world, &shop);
-    assert_eq!(client.names(), ["bridge_status", "call_tool", "describe_tool", "search_tools"]);
+    assert_eq!(
+        client.names(),
+        ["bridge_status", "call_read_tool", "call_tool", "describe_tool", "search_tools"]
+    );
     has(&client.listed("search_tools")["description"], &["shop", "Orders and mail", "bulk"]);
     for [search, words, describe, call, name] in [
         ["search_tools", "query", "describe_tool", "call_tool", "name"],

@@ -23,7 +23,7 @@ fn opens_in_every_revision_without_waiting_for_a_backend() {
     let result = client.greet(MODERN);
     has(&result["supportedVersions"], &[MODERN]);
     has(&result["capabilities"], &["tools", "resources", "prompts", "completions", "logging"]);
-    lacks(&result["capabilities"], &["tasks", "extensions"]);
+    assert_eq!(result["capabilities"]["extensions"], json!({"io.modelcontextprotocol/tasks": {}}));
     client.meta[VERSION] = json!("2099-01-01");
     let error = &client.request("tools/list", json!({}))["error"];
     assert_eq!(error["code"], -32022);
@@ -214,7 +214,10 @@ fn a_slow_backend_joins_when_it_can() {
         let servers = json!({"slow": slow.with(json!({"listTimeoutMs": 60_000})), "a": world.fixture("a", tools(&["one"]))});
         let mut client = world.serve(json!({"servers": servers, "startupWaitMs": 50}));
         assert_eq!(client.ok("a__one", json!({})), "a:one");
-        assert_eq!(client.names(), ["a__one", "bridge_status", "call_tool", "describe_tool", "search_tools"]);
+        assert_eq!(
+            client.names(),
+            ["a__one", "bridge_status", "call_read_tool", "call_tool", "describe_tool", "search_tools"]
+        );
         has(&client.ok_json("search_tools", json!({"query": "act"}))["note"], &["slow"]);
         let early = client.begin_call("slow__act", json!({}));
         world.write("ready", "");

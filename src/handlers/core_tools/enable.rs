@@ -40,7 +40,7 @@ pub fn load_toolset(planner: &mut Planner, arguments: &Arguments) -> Result<Stri
     let matching: Vec<_> = view.catalog.entries().iter().filter(is_wanted).collect();
     if matching.is_empty() {
         return Err(
-            "No tool matches. Patterns are matched against full names such as SERVER__tool, and know only *."
+            "No tool matches, of those that can be listed. Patterns are matched against full names such as SERVER__tool, and know only *."
                 .into(),
         );
     }

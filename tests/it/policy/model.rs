@@ -102,7 +102,7 @@ fn list_search_describe_and_every_way_of_calling_agree_with_the_rules() {
         let mut client = world.serve(config.clone());
         let listed = client.names();
         let mut expected = vec!["bridge_status".to_owned()];
-        let mut reachable = Vec::new();
+        let (mut reachable, mut has_unlisted_read) = (Vec::new(), false);
         for (server, tool, hint) in catalog {
             let name = format!("{server}__{tool}");
             let reads = hint || name == vouched;
@@ -131,12 +131,14 @@ fn list_search_describe_and_every_way_of_calling_agree_with_the_rules() {
             let mut suggested = suggestions.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
             assert!(exists || suggested.all(|word| word != name), "{suggestions}, {case}");
             expected.extend((fate == Fate::Listed).then(|| name.clone()));
+            has_unlisted_read |= exists && reads && fate != Fate::Listed;
             reachable.extend(exists.then_some(name));
             fates.push(fate);
         }
         if expected.len() <= reachable.len() {
             expected.extend(SEARCHING.map(String::from));
         }
+        expected.extend(has_unlisted_read.then(|| "call_read_tool".into()));
         assert_eq!(listed, sorted(expected), "seed {seed}: {config}");
         client.call("load_toolset", json!({"tools": ["*"]}));
         let loaded = client.names().into_iter().filter(|name| name.contains("__"));

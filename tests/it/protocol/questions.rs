@@ -15,40 +15,34 @@ fn questions() -> [(&'static str, Value, Value); 3] {
 
 #[test]
 fn a_backends_questions_are_answered_by_the_client() {
-    each_pairing(
-        &STREAMING,
-        &json!({}),
-        |Pair { client, backend, modern_client, modern_backend, .. }| {
-            let steps = questions().map(|(method, params, _)| json!(["ask", method, params]));
-            let mut call =
-                json!({"name": "call_tool", "arguments": {"name": "m__act", "arguments": {"do": steps}}});
-            let mut id = client.begin("tools/call", call.clone());
-            if *modern_client && !*modern_backend {
-                let seen = parse(&text(&client.reply(id)["result"]));
-                assert!(items(&seen["answers"]).iter().all(|answer| answer["error"].is_object()), "{seen}");
-                return has(&backend.received("initialize")[0], &["roots", "elicitation", "sampling"]);
+    each_pairing(&STREAMING, &json!({}), |Pair { client, modern_client, .. }| {
+        let steps = questions().map(|(method, params, _)| json!(["ask", method, params]));
+        let mut call =
+            json!({"name": "call_tool", "arguments": {"name": "m__act", "arguments": {"do": steps}}});
+        let mut id = client.begin("tools/call", call.clone());
+        for (method, params, answer) in questions() {
+            if *modern_client {
+                let result = client.reply(id)["result"].take();
+                assert_eq!(result["resultType"], "input_required");
+                let (key, question) = result["inputRequests"].as_object().unwrap().iter().next().unwrap();
+                assert_eq!(
+                    merged(json!({"params": {}}), question.clone()),
+                    json!({"method": method, "params": params})
+                );
+                call = merged(
+                    call,
+                    json!({"inputResponses": {key: answer}, "requestState": result["requestState"]}),
+                );
+                id = client.begin("tools/call", call.clone());
+            } else {
+                let question = client.hears(method);
+                assert_eq!(question["params"], params);
+                client.answer(&question, &answer);
             }
-            for (method, params, answer) in questions() {
-                if *modern_client {
-                    let result = client.reply(id)["result"].take();
-                    assert_eq!(result["resultType"], "input_required");
-                    let (key, question) = result["inputRequests"].as_object().unwrap().iter().next().unwrap();
-                    assert_eq!(*question, json!({"method": method, "params": params}));
-                    call = merged(
-                        call,
-                        json!({"inputResponses": {key: answer}, "requestState": result["requestState"]}),
-                    );
-                    id = client.begin("tools/call", call.clone());
-                } else {
-                    let question = client.hears(method);
-                    assert_eq!(question["params"], params);
-                    client.answer(&question, &answer);
-                }
-            }
-            let seen = parse(&text(&client.reply(id)["result"]));
-            assert_eq!(seen["answers"], json!(questions().map(|question| question.2)));
-        },
-    );
+        }
+        let seen = parse(&text(&client.reply(id)["result"]));
+        assert_eq!(seen["answers"], json!(questions().map(|question| question.2)));
+    });
 }
 
 #[test]

@@ -131,7 +131,7 @@ fn a_tool_with_a_parameter_name_that_model_apis_refuse_is_listed_only_by_name() 
         let world = World::new();
         let servers = json!({"m": world.child("m", json!({"tools": tools})).entry});
         let mut client = world.serve(merged(json!({"servers": servers, "toolMode": "flat"}), config));
-        client.ok("load_toolset", json!({"tools": ["m__odd*"]}));
+        client.call("load_toolset", json!({"tools": ["m__odd*"]}));
         let (own, core): (Vec<_>, Vec<_>) =
             client.names().into_iter().partition(|name| name.starts_with("m__"));
         assert_eq!(own, listed);

@@ -40,14 +40,16 @@ fn a_backend_is_opened_in_the_clients_version_with_what_it_can_carry() {
             client.meta.insert(VERSION.into(), json!(MODERN));
             client.meta.insert("io.modelcontextprotocol/clientCapabilities".into(), capabilities);
         } else {
-            lacks(&client.initialize(version, capabilities)["capabilities"], &["tasks", "extensions"]);
+            let declared = client.initialize(version, capabilities)["capabilities"].take();
+            assert_eq!(declared["tasks"].is_object(), version == OLDER[0]);
+            lacks(&declared, &["extensions"]);
         }
         client.ok("m__act", json!({}));
         assert_eq!(client.health("m")["protocol"], version.min(OLDER[0]), "a child gets `initialize` first");
         if version != MODERN {
             has(mock.journal(), &["\"roots\""]);
         }
-        lacks(mock.journal(), &["\"tasks\"", "com.example/x", "\"sampling\""]);
+        lacks(mock.journal(), &["\"list\"", "com.example/x", "\"sampling\""]);
     }
 }
 

@@ -195,7 +195,7 @@ fn the_audit_log_has_a_line_for_each_call_and_stats_sums_it_up() {
     world.run(&["call", "shop__get_order"]).exits(0);
     let log = world.read("audit.jsonl");
     lacks(&log, &["private-argument"]);
-    let records: Vec<_> = log.lines().map(parse).collect();
+    let records: Vec<_> = log.lines().map(parse).filter(|record| record["outcome"] != "started").collect();
     assert_eq!(
         column(&records, "tool"),
         ["shop__get_order", "shop__get_order", "shop__act", "shop__get_order"]
