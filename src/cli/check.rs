@@ -22,13 +22,7 @@ pub fn check(runtime: &mut Runtime, against: Option<&Path>, output: &mut Output)
         .map_err(Failure::Usage)?;
     // Only a write shows that the log can be written.
     let line = Record { method: "check".into(), outcome: Outcome::Ok, ..Record::default() };
-    let audit_failure = runtime
-        .bridge()
-        .view()
-        .settings
-        .audit_log
-        .as_ref()
-        .and_then(|path| audit_log::append(path, line).err());
+    let audit_failure = audit_log::append(&runtime.bridge().view().settings.audit_log, line).err();
     report(runtime, changes, audit_failure, output)
 }
 

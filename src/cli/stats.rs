@@ -48,7 +48,7 @@ pub fn run(settings: &Settings, output: &mut Output) -> Result<(), Failure> {
                 .into(),
         )
     };
-    let path = settings.audit_log.as_ref().ok_or_else(no_log)?;
+    let path = &settings.audit_log.clone().ok_or_else(no_log)?.map_err(Failure::Usage)?;
     let unreadable = |error| {
         Failure::Failed(format!(
             "cannot read the auditLog {}: {error}; serving or calling writes it",

@@ -66,6 +66,10 @@ pub fn settings<'a>(
     let tool_mode = overridden(top, "toolMode", single("MCP_BRIDGE_TOOL_MODE"), |mode| mode.choice(MODES));
     let cache_dir = overridden(top, "cacheDir", single("MCP_BRIDGE_CACHE_DIR"), Value::path);
     top.tolerant("noUserConfig", Value::flag);
+    let audit_log = top.strict("auditLog", Value::path).transpose();
+    if let Some(Err(problem)) = &audit_log {
+        context.warn(format!("calls are refused until this is corrected: {problem}"));
+    }
     Settings {
         files: Vec::new(),
         unusable: None,
@@ -103,7 +107,7 @@ pub fn settings<'a>(
         log_level: overridden(top, "logLevel", single("MCP_BRIDGE_LOG"), |level| level.choice(LEVELS))
             .unwrap_or_default(),
         log_format: top.tolerant("logFormat", |format| format.choice(FORMATS)).unwrap_or_default(),
-        audit_log: top.tolerant("auditLog", Value::path),
+        audit_log,
         max_message_bytes: top
             .tolerant("maxMessageBytes", |bytes| bytes.count(1024, 1 << 31))
             .unwrap_or(64 << 20),

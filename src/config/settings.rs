@@ -33,7 +33,8 @@ pub struct Settings {
     pub cache_dir: Option<PathBuf>,
     pub log_level: log::Level,
     pub log_format: log::Format,
-    pub audit_log: Option<PathBuf>,
+    /// `Err` says what is wrong with the value. Calls are then refused, as with a log that cannot be written.
+    pub audit_log: Option<Result<PathBuf, String>>,
     pub max_message_bytes: usize,
     pub max_result_chars: Option<usize>,
 }

@@ -9,6 +9,36 @@ use super::section::{Entry, Section};
 use super::value::Value;
 use super::{JsonFile, Language, Tenancy, overrides};
 
+const CREDENTIAL_FIELD: &str = "token";
+
+/// The keys that decide whose credentials go where. A default in place of a wrong one could read another
+/// token file, or leave the choice of the tenant to the model.
+#[derive(Default)]
+struct Fields {
+    credential: Option<String>,
+    tenant_id: Option<String>,
+    hidden_args: Option<Vec<String>>,
+    token_file: Option<JsonFile>,
+    token_pointer: Option<String>,
+    current_org_pointer: Option<String>,
+}
+
+impl Fields {
+    fn of(top: &Section) -> Result<Fields, String> {
+        let credential = top.strict("credentialField", |name| field(name, "orgId"))?;
+        Ok(Fields {
+            tenant_id: top.strict("tenantIdField", |name| {
+                field(name, credential.as_deref().unwrap_or(CREDENTIAL_FIELD))
+            })?,
+            credential,
+            hidden_args: top.strict("hiddenArgs", Value::texts)?,
+            token_file: top.strict("tokenFile", Value::json_file)?,
+            token_pointer: top.strict("tokenPointer", pointer)?,
+            current_org_pointer: top.strict("currentOrgPointer", pointer)?,
+        })
+    }
+}
+
 pub fn resolve(
     top: &Section,
     variables: &Source,
@@ -18,7 +48,12 @@ pub fn resolve(
 ) -> Option<Tenancy> {
     let home = top.all(&["orgs"]).next()?.source.folder.clone();
     let gateway = Gateway::of(top, variables, defaults);
-    let routing = routes::resolve(top, &gateway, &paths(top, variables, strays), naming);
+    let mut paths = paths(top, variables, strays);
+    let fields = Fields::of(top).unwrap_or_else(|problem| {
+        paths.written = or_no_route(top, Err(problem));
+        Fields::default()
+    });
+    let routing = routes::resolve(top, &gateway, &paths, naming);
 
     let text = |key| top.tolerant(key, Value::text);
     let (system_name, tenant_label) = (text("systemName"), text("tenantLabel"));
@@ -30,12 +65,8 @@ pub fn resolve(
         .unwrap_or(if is_chinese { Language::Chinese } else { Language::English });
     let usual_label = if language == Language::Chinese { "组织" } else { "organization" };
 
-    let credential_field = top.tolerant("credentialField", |name| field(name, "orgId"));
-    let credential_field = credential_field.unwrap_or_else(|| "token".to_owned());
-    let tenant_id_field = top.tolerant("tenantIdField", |name| field(name, &credential_field));
-    let tenant_id_field = tenant_id_field.unwrap_or_else(|| "orgId".to_owned());
-    let hidden_args = top.tolerant("hiddenArgs", Value::texts);
-    let token_file = top.tolerant("tokenFile", Value::json_file);
+    let credential_field = fields.credential.unwrap_or_else(|| CREDENTIAL_FIELD.to_owned());
+    let tenant_id_field = fields.tenant_id.unwrap_or_else(|| "orgId".to_owned());
     let invalid_codes = top.tolerant("invalidCodes", |codes| codes.list(code));
     Some(Tenancy {
         gateway: gateway.url.unwrap_or_default(),
@@ -44,18 +75,16 @@ pub fn resolve(
         unavailable: routing.unavailable,
         sole_org: routing.sole_org,
         has_malformed_org: routing.has_malformed_org,
-        token_file: token_file.unwrap_or_else(|| JsonFile::Path(home.join("tokens.json"))),
+        token_file: fields.token_file.unwrap_or_else(|| JsonFile::Path(home.join("tokens.json"))),
         home,
-        token_pointer: top
-            .tolerant("tokenPointer", pointer)
-            .unwrap_or_else(|| "/orgs/{key}/token".to_owned()),
-        current_org_pointer: top
-            .tolerant("currentOrgPointer", pointer)
-            .unwrap_or_else(|| "/current".to_owned()),
+        token_pointer: fields.token_pointer.unwrap_or_else(|| "/orgs/{key}/token".to_owned()),
+        current_org_pointer: fields.current_org_pointer.unwrap_or_else(|| "/current".to_owned()),
         language,
         system_name: system_name.unwrap_or_else(|| "MES".to_owned()),
         tenant_label: tenant_label.unwrap_or_else(|| usual_label.to_owned()),
-        hidden_args: hidden_args.unwrap_or_else(|| vec![credential_field.clone(), tenant_id_field.clone()]),
+        hidden_args: fields
+            .hidden_args
+            .unwrap_or_else(|| vec![credential_field.clone(), tenant_id_field.clone()]),
         credential_field,
         tenant_id_field,
         code_field: text("codeField").unwrap_or_else(|| "code".to_owned()),

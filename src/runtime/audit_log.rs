@@ -2,15 +2,16 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::audit::{FORMAT, Record};
 use crate::{os, text};
 
 /// The file is opened for each line, so that it may be rotated or mended while the bridge runs.
-pub fn append(path: &Path, record: Record) -> Result<(), String> {
+pub fn append(setting: &Option<Result<PathBuf, String>>, record: Record) -> Result<(), String> {
+    let Some(path) = setting.clone().transpose()? else { return Ok(()) };
     let record = Record { format: FORMAT, time: text::timestamp(), ..record };
-    write_line(path, &serde_json::to_string(&record).unwrap_or_default()).map_err(|error| {
+    write_line(&path, &serde_json::to_string(&record).unwrap_or_default()).map_err(|error| {
         format!(
             "auditLog: cannot write {} ({error}); make room, or name a file that may be written",
             path.display()

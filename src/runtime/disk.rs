@@ -31,7 +31,7 @@ struct Paths {
     token_file: Option<JsonFile>,
     /// Each with when it was last written, as of the start.
     configs: Vec<(PathBuf, Option<SystemTime>)>,
-    audit_log: PathBuf,
+    audit_log: Option<Result<PathBuf, String>>,
 }
 
 impl Paths {
@@ -59,7 +59,7 @@ impl Disk {
             listing: OnceLock::new(),
             token_file: settings.tenancy.as_ref().map(|tenancy| tenancy.token_file.clone()),
             configs: settings.files.iter().map(|file| (file.clone(), modified(file))).collect(),
-            audit_log: settings.audit_log.clone().unwrap_or_default(),
+            audit_log: settings.audit_log.clone(),
         };
         let [cache, files, audit] = ["cache", "files", "audit"].map(Worker::new);
         Disk { paths: Arc::new(paths), cache, files, audit, is_pruned: false }

@@ -61,7 +61,7 @@ fn variables_override_the_file_unless_they_are_wrong() {
     assert_eq!((settings.resident_count, settings.max_result_chars), (Some(0), Some(900)));
     assert_eq!(settings.resident.unwrap(), ["a", "b", "c"]);
     assert_eq!(settings.cache_dir, Some(world.disk.path("cwd/mine")));
-    assert_eq!(settings.audit_log, Some(world.disk.path("home/audit.jsonl")));
+    assert_eq!(settings.audit_log, Some(Ok(world.disk.path("home/audit.jsonl"))));
 }
 
 #[test]

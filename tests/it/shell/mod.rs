@@ -212,6 +212,14 @@ fn the_audit_log_has_a_line_for_each_call_and_stats_sums_it_up() {
 }
 
 #[test]
+fn a_wrong_audit_log_value_refuses_calls_and_does_not_turn_the_log_off() {
+    let world = World::new();
+    shop(&world, json!({"auditLog": "${UNSET}/audit.jsonl"}));
+    has(Client::open(&mut world.bridge()).refused("shop__get_order", json!({})), &["UNSET", "not sent"]);
+    world.run(&["check"]).exits(1);
+}
+
+#[test]
 fn a_check_with_nothing_to_check_fails() {
     let world = World::new();
     for config in [json!({}), json!({"mcpServer": {"a": {"command": "a"}}})] {

@@ -150,7 +150,7 @@ fn the_schema_decides_which_fields_are_set_and_which_are_the_clients() {
 }
 
 #[test]
-fn the_fields_can_be_renamed_and_wrong_values_fall_back() {
+fn the_fields_can_be_renamed_and_a_wrong_value_closes_every_route() {
     let factory = Factory::new();
     factory.gateway.offer("wms", json!([tool("t", &["authToken", "tenantId", "token"])]));
     let mut client =
@@ -162,13 +162,23 @@ fn the_fields_can_be_renamed_and_wrong_values_fall_back() {
         json!({"token": "mine", "authToken": token("wms"), "tenantId": 31})
     );
 
-    for more in [
-        json!({"credentialField": "", "tenantIdField": null, "hiddenArgs": "token"}),
-        json!({"hiddenArgs": []}),
+    factory.serve(json!({"hiddenArgs": []})).ok("queryStock", json!({"token": "FORGED", "orgId": 666}));
+    assert_eq!(factory.gateway.last_arguments(), json!({"token": token("tc"), "orgId": 7}));
+
+    let sent = factory.gateway.calls();
+    for (key, wrong) in [
+        ("credentialField", json!("")),
+        ("tenantIdField", json!(["companyId"])),
+        ("hiddenArgs", json!("token")),
+        ("tokenFile", json!("${UNSET}/tokens.json")),
+        ("tokenPointer", json!("orgs/{key}/token")),
+        ("currentOrgPointer", json!(1)),
     ] {
-        factory.serve(more).ok("queryStock", json!({"token": "FORGED", "orgId": 666}));
-        assert_eq!(factory.gateway.last_arguments(), json!({"token": token("tc"), "orgId": 7}));
+        let mut client = factory.serve(json!({key: wrong}));
+        client.refused("queryStock", json!({"orgKey": "tc"}));
+        has(&client.status()["warnings"], &[key, "no route is reachable"]);
     }
+    assert_eq!(factory.gateway.calls(), sent);
 }
 
 #[test]
