@@ -60,18 +60,18 @@ pub fn run(settings: &Settings, output: &mut Output) -> Result<(), Failure> {
     for line in BufReader::new(File::open(path).map_err(unreadable)?).split(b'\n') {
         let line = line.map_err(unreadable)?;
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-        match serde_json::from_slice::<Record>(line) {
-            Ok(record) if record.outcome == Outcome::Started => {
+        match serde_json::from_slice::<Record>(line).ok().filter(|record| record.format <= audit::FORMAT) {
+            Some(record) if record.outcome == Outcome::Started => {
                 _ = unfinished.insert(record.id.clone(), record)
             }
-            Ok(record) if record.format <= audit::FORMAT => {
+            Some(record) => {
                 unfinished.remove(&record.id);
                 // The retry that follows is counted instead.
                 if record.outcome != Outcome::InputRequired {
                     count(&mut by_tool, record);
                 }
             }
-            _ => skipped += usize::from(!line.is_empty()),
+            None => skipped += usize::from(!line.is_empty()),
         }
     }
     for record in unfinished.into_values() {
