@@ -1,14 +1,18 @@
 //! The real binary, over real pipes and loopback sockets.
 
+mod audit;
 mod auth;
 mod cache;
+mod clients;
 mod core_tools;
 mod failure;
 mod policy;
 mod protocol;
+mod read_only;
 mod search;
 mod serving;
 mod shell;
+mod strain;
 mod tenants;
 
 mod prelude;

@@ -176,6 +176,14 @@ impl Client {
         self.watched.lock().unwrap().child.try_wait().unwrap()
     }
 
+    /// Ends the program without warning, and waits for that.
+    #[allow(dead_code, reason = "the benchmarks share this file")]
+    pub fn kill(&mut self) {
+        let child = &mut self.watched.lock().unwrap().child;
+        child.kill().unwrap();
+        child.wait().unwrap();
+    }
+
     /// Closes the input, reads the remaining messages into the inbox, and waits for the exit.
     pub fn finish(&mut self) -> ExitStatus {
         self.stdin = None;
