@@ -177,7 +177,6 @@ impl Client {
     }
 
     /// Ends the program without warning, and waits for that.
-    #[allow(dead_code, reason = "the benchmarks share this file")]
     pub fn kill(&mut self) {
         let child = &mut self.watched.lock().unwrap().child;
         child.kill().unwrap();

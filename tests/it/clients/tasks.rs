@@ -87,3 +87,14 @@ fn a_tasks_result_is_masked_and_audited_once() {
         assert_eq!(lines, json!([["m__act", "started"], ["m__act", outcome]]));
     }
 }
+
+#[test]
+fn a_failed_tasks_result_loses_all_of_its_backends_secrets() {
+    const KEY: &str = "pk-91c3e07d5ab2468f0c77";
+    let world = World::new();
+    let mock =
+        world.child("m", script(merged(text_result(&format!("bad key {KEY}")), json!({"isError": true}))));
+    let mut client = serve(&world, json!({"servers": {"m": mock.with(json!({"env": {"API_KEY": KEY}}))}}));
+    let task = begin(&mut client, "m__act");
+    assert_eq!(text(&client.result("tasks/get", task)["result"]), "bad key ***");
+}

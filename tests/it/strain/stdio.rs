@@ -77,7 +77,7 @@ fn a_reply_that_came_while_the_bridge_was_suspended_counts() {
     let mock = world.child("m", json!({}));
     let mut client = world.serve(json!({"servers": {"m": mock.entry}, "callTimeoutMs": CALL_TIMEOUT_MS}));
     // The reply takes several reads, so one read before the deadline would not do.
-    let id = client.begin_call("m__act", json!({"do": [world.gate("go"), ["fill", 200_000]]}));
+    let id = client.begin_call("m__act", json!({"do": [world.gate("go"), ["fill", 800_000]]}));
     mock.awaits(1, "tools/call");
     signal(&world, "STOP", client.pid);
     world.write("go", "");
@@ -93,7 +93,7 @@ fn a_reply_that_came_while_the_client_was_not_reading_counts() {
     let timed = slow.with(json!({"callTimeoutMs": CALL_TIMEOUT_MS}));
     let mut client = world.serve(json!({"servers": {"slow": timed, "bulky": bulky.entry}}));
     client.names();
-    let id = client.begin_call("slow__act", json!({"do": [["sleep", 1_000], ["fill", 200_000]]}));
+    let id = client.begin_call("slow__act", json!({"do": [["sleep", 1_000], ["fill", 800_000]]}));
     slow.awaits(1, "tools/call");
     client.begin_call("bulky__act", json!({"do": [["fill", 2 << 20]]}));
     let_the_timeout_pass();
