@@ -30,15 +30,16 @@ test("the client accepts a flat list of 1,199 real tools", NEEDS_DATA, async (t)
   const servers = fixtures("popular", "livemcp", "more");
   assert.equal(servers.flatMap(({ fixture }) => JSON.parse(readFileSync(fixture)).tools).length, 1199);
   const { names } = await list(t, { toolMode: "flat", servers });
-  assert.equal(names.length, 1 + 1199);
+  // One of them is only for its server's app.
+  assert.equal(names.length, 1 + 1198);
   assert.equal(new Set(names).size, names.length);
   for (const name of names) assert.match(name, /^[A-Za-z0-9_-]{1,64}$/);
 });
 
-test("layered, the same tools are listed in under 3 KB", NEEDS_DATA, async (t) => {
+test("layered, the same tools are listed in under 4 KB", NEEDS_DATA, async (t) => {
   const { names, bytes } = await list(t, { servers: fixtures("popular", "livemcp", "more") });
-  assert.deepEqual(names.sort(), ["bridge_status", "call_tool", "describe_tool", "search_tools"]);
-  assert.ok(bytes < 3000, `${bytes} bytes`);
+  assert.deepEqual(names.sort(), ["bridge_status", "call_read_tool", "call_tool", "describe_tool", "search_tools"]);
+  assert.ok(bytes < 4000, `${bytes} bytes`);
 });
 
 test("core tools alone list at least 99% fewer bytes than a flat list", NEEDS_DATA, async (t) => {

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { call, node, npmProgram, Scene, textOf } from "./support/scene.js";
 
-const CORE_TOOLS = ["bridge_status", "call_tool", "describe_tool", "search_tools"];
+const CORE_TOOLS = ["bridge_status", "call_read_tool", "call_tool", "describe_tool", "search_tools"];
 
 for (const toolMode of ["flat", "layered"]) {
   test(`four real servers, ${toolMode}`, async (t) => {
@@ -28,7 +28,8 @@ for (const toolMode of ["flat", "layered"]) {
     await t.test("lists", async () => {
       const { tools } = await client.listTools();
       const all = Object.keys(servers).flatMap((server) => offered(server).map((tool) => `${server}__${tool.name}`));
-      const expected = toolMode === "flat" ? ["bridge_status", ...all] : CORE_TOOLS;
+      const onlyAsTasks = all.filter((name) => name.endsWith("__simulate-research-query"));
+      const expected = toolMode === "flat" ? ["bridge_status", ...all] : [...CORE_TOOLS, ...onlyAsTasks];
       assert.deepEqual(tools.map((tool) => tool.name).sort(), expected.sort());
     });
 

@@ -95,7 +95,9 @@ impl Scene {
                 fs::read_dir(data.join(set).join("catalog")).unwrap().map(|entry| entry.unwrap().path())
             {
                 let list: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
-                scene.tool_count += copies * list["tools"].as_array().unwrap().len();
+                let is_for_model = |tool: &&Value| tool["_meta"]["ui"]["visibility"] != json!(["app"]);
+                scene.tool_count +=
+                    copies * list["tools"].as_array().unwrap().iter().filter(is_for_model).count();
                 for copy in 0..copies {
                     let name = format!("{}-{set}{copy}", file.file_stem().unwrap().display());
                     scene.servers[name] = json!({"fixture": file});
