@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::{JsonFile, jsonc};
 
-const LARGEST_JSON_MIB: u64 = 256;
+const MAX_JSON_MIB: u64 = 256;
 
 #[derive(Debug)]
 pub struct ReadError {
@@ -20,7 +20,7 @@ impl JsonFile {
     /// Valid, compact JSON, with keys in their order and numbers with their digits.
     pub fn read(&self) -> Result<String, ReadError> {
         match self {
-            JsonFile::Path(path) => self.parse(&read_text(path, LARGEST_JSON_MIB)?),
+            JsonFile::Path(path) => self.parse(&read_text(path, MAX_JSON_MIB)?),
             JsonFile::BuiltIn { text, .. } => self.parse(text),
         }
     }

@@ -11,7 +11,7 @@ use super::{JsonFile, demo};
 use crate::protocol::json;
 
 /// Ten years: enough to mean "never", and safe to multiply and add to a clock.
-const LONGEST_MS: u64 = 315_360_000_000;
+const MAX_MS: u64 = 315_360_000_000;
 
 #[derive(Clone)]
 pub struct Value<'a> {
@@ -114,11 +114,11 @@ impl<'a> Value<'a> {
     }
 
     pub fn delay(&self) -> Result<Duration, String> {
-        self.whole_number(0..=LONGEST_MS).map(Duration::from_millis)
+        self.whole_number(0..=MAX_MS).map(Duration::from_millis)
     }
 
     pub fn timeout(&self) -> Result<Duration, String> {
-        self.whole_number(1..=LONGEST_MS).map(Duration::from_millis)
+        self.whole_number(1..=MAX_MS).map(Duration::from_millis)
     }
 
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T, String> {

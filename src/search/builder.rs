@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use super::field::{FIELDS, Field, field_weights};
 use super::language::{self, Action, Role, Token};
 use super::segment::{self, Features, Posting, Segment, Span};
+use super::summary;
+use super::types::Document;
 use super::vocabulary::{FormId, TermId, Vocabulary};
-use super::words::{self, Shape};
-use super::{Document, MAX_NAME_BYTES, prefix, summary};
+use super::words::{self, MAX_NAME_BYTES, Shape, prefix};
 
 /// How much of each text is indexed. These also keep a segment's postings within what a `Span` can address.
 const MAX_DESCRIPTION_BYTES: usize = 16_384;

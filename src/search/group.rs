@@ -5,8 +5,7 @@ use std::sync::Arc;
 use super::language::Role;
 use super::segment::Segment;
 use super::vocabulary::{FormId, TermId, Vocabulary};
-use super::words::{self, Shape};
-use super::{MAX_NAME_BYTES, prefix};
+use super::words::{self, MAX_NAME_BYTES, Shape, prefix};
 
 #[derive(Default)]
 pub struct Group {

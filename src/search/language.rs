@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::hash::QuickHasher;
-use super::words::Shape;
+use super::words::{self, Shape};
 
 /// What a tool does to its object: a row of `ACTIONS`.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -167,4 +167,11 @@ pub fn stem(word: &str) -> Cow<'_, str> {
         [_, _, _, _, .., b'e'] | [_, _, b'x' | b'i', b'e'] => word[..letters.len() - 1].into(),
         _ => word[..letters.len()].into(),
     }
+}
+
+/// Whether the name's verb is one that reads or lists. A hint for ordering, never for permission.
+pub fn reads(name: &str) -> bool {
+    let mut action = Action::UNKNOWN;
+    words::split(name, |word, shape| action = action.then(role(word), shape));
+    action.reads()
 }

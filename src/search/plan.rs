@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use super::language::{self, Action, Role, Token};
+use super::types::Query;
 use super::vocabulary::{TermId, Vocabulary};
-use super::words::{self, Shape};
-use super::{Query, prefix};
+use super::words::{self, Shape, prefix};
 
 /// Only this much of a query is read, and of its words only the most telling are looked up.
 const MAX_QUERY_BYTES: usize = 1_024;

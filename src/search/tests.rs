@@ -1,5 +1,7 @@
 use std::collections::HashSet;
 
+use super::index::MAX_NEW_WORDS;
+use super::segment::MAX_DOCUMENTS;
 use super::*;
 use crate::random::Random;
 

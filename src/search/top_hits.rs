@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{DocId, Hit};
+use super::types::{DocId, Hit};
 
 /// Sorts best first. A positive float's bits sort as it does.
 type Ranked = (Reverse<u32>, Hit);

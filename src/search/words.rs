@@ -1,5 +1,12 @@
 //! Text to words: case, camelCase, digits, and scripts that are written without spaces.
 
+/// How much of a tool's or system's name is indexed.
+pub const MAX_NAME_BYTES: usize = 256;
+
+pub fn prefix(text: &str, max_bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(max_bytes)]
+}
+
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Shape {
     /// A word or number of a script that has spaces.

@@ -9,12 +9,12 @@ use crate::protocol::json::{self, Object};
 use crate::protocol::result;
 
 /// Such a notice is short, so a result longer than this is data and is not looked through.
-const LONGEST_NOTICE: usize = 256 << 10;
+const MAX_NOTICE_BYTES: usize = 256 << 10;
 
 impl Tenants {
     /// The result with login guidance before the backend's own text, if it says that the login expired.
     pub fn explain_expiry(&self, org: &Org, raw: &str) -> Option<String> {
-        let result = (raw.len() <= LONGEST_NOTICE).then(|| Object::parse(raw))??;
+        let result = (raw.len() <= MAX_NOTICE_BYTES).then(|| Object::parse(raw))??;
         let (blocks, structured) = (result.items("content"), result.get("structuredContent"));
         let mut texts = blocks.iter().filter_map(|block| result::block_text(block));
         let is_error = result.is_true("isError");
@@ -43,7 +43,7 @@ impl Tenants {
 
     fn invalid_code_in_text(&self, text: &str, is_error: bool) -> Option<&str> {
         // Prose before the envelope may hold brackets of its own; a few tries get past those.
-        const MOST_TRIES: usize = 16;
+        const MAX_TRIES: usize = 16;
         if let Some(status) = text.trim_start().strip_prefix("call failed, status: ") {
             let digits = status.split(|character: char| !character.is_ascii_digit()).next();
             if let Some(code) = self.known_code(digits.unwrap_or_default()) {
@@ -51,7 +51,7 @@ impl Tenants {
             }
         }
         let mut rest = text;
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             rest = &rest[rest.find(['{', '['])?..];
             // A whole value is skipped at once, so a `code` nested in data never counts.
             match serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>().next()? {

@@ -5,7 +5,7 @@ use crate::config::{Language, Org};
 use crate::protocol::json;
 use crate::text::{self, is_han};
 
-const MOST_CHOICES: usize = 40;
+const MAX_CHOICES: usize = 40;
 
 pub enum Text<'a> {
     StatusDescription,
@@ -73,7 +73,7 @@ impl Tenants {
             Text::OrgKeyDescription { orgs, is_required } => {
                 let named = text::list(
                     orgs.iter().filter_map(|org| Some(format!("{}={}", org.key, org.name.as_ref()?))),
-                    MOST_CHOICES,
+                    MAX_CHOICES,
                 );
                 let described = if is_required {
                     pick(&[label, "。", &named], format!("The {label}. {named}"))
@@ -160,7 +160,7 @@ impl Tenants {
                 )
             }
             Text::Choices(orgs) => {
-                let choices = text::list(orgs.iter().map(|org| title(org)), MOST_CHOICES);
+                let choices = text::list(orgs.iter().map(|org| title(org)), MAX_CHOICES);
                 pick(
                     &["\n请求未发送。orgKey 可选：", &choices],
                     format!("\nNothing was sent. Choices for orgKey: {choices}"),
@@ -195,7 +195,7 @@ impl Tenants {
                 )
             }
             Text::Ambiguous(tool, choices) => {
-                let choices = text::list(choices, MOST_CHOICES);
+                let choices = text::list(choices, MAX_CHOICES);
                 pick(
                     &["工具名", tool, "不能唯一确定一个工具，请求未发送。请改用：", &choices],
                     format!(
