@@ -37,7 +37,12 @@ test("the client accepts a flat list of 1,199 real tools", NEEDS_DATA, async (t)
 });
 
 test("layered, the same tools are listed in under 4 KB", NEEDS_DATA, async (t) => {
-  const { names, bytes } = await list(t, { servers: fixtures("popular", "livemcp", "more") });
+  const { names, bytes } = await list(t, {
+    servers: fixtures("popular", "livemcp", "more"),
+    toolMode: "layered",
+    // It runs only as a task, and so would be listed.
+    hideTools: ["*__simulate-research-query"],
+  });
   assert.deepEqual(names.sort(), ["bridge_status", "call_read_tool", "call_tool", "describe_tool", "search_tools"]);
   assert.ok(bytes < 4000, `${bytes} bytes`);
 });
