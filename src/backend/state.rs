@@ -165,6 +165,13 @@ impl Backend {
         self.pending.values().any(|pending| matches!(pending.purpose, Purpose::Page(_)))
     }
 
+    /// Whether nothing is open on it but its standing stream.
+    #[cfg(test)]
+    pub fn is_idle(&self) -> bool {
+        self.standing.holds == 0
+            && self.pending.values().all(|pending| matches!(pending.purpose, Purpose::Listen))
+    }
+
     pub fn is_down(&self) -> bool {
         self.supervisor.is_down()
     }
