@@ -94,6 +94,9 @@ impl Bridge {
                 tenants.review(catalog, route);
             }
             self.announcer.on_tools_changed(peers);
+            for &backend in &catalog.source(source).backends {
+                self.calls.judge_again(peers, backend);
+            }
         // A client that is waiting for this list gets the change in its reply. Told as well, it would ask
         // again, and a list that differs each time would keep both sides busy.
         } else if !self.calls.owes_reply_to(list.method())

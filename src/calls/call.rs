@@ -65,7 +65,7 @@ pub enum Stage {
     Asking(Round),
     /// The answer is in hand. It is kept here while the call is detached.
     Answered(Option<(backend::Request, Result<Message, String>)>),
-    /// It was not sent, and its session has ended while it was detached.
+    /// It was not sent, and the list that allowed it no longer holds. It stays here while it is detached.
     Outdated,
     /// The backend runs it as a task.
     Task,

@@ -168,6 +168,11 @@ impl Calls {
     /// The next session may list other tools, so what this one's list allowed is judged again.
     pub fn on_session_ended(&mut self, peers: &mut Peers, backend: BackendId) {
         self.drop_questions(peers, backend);
+        self.judge_again(peers, backend);
+    }
+
+    /// For when the list no longer holds by which the backend's unsent calls were allowed.
+    pub fn judge_again(&mut self, peers: &mut Peers, backend: BackendId) {
         for forwarding in self
             .calls
             .values_mut()
@@ -188,7 +193,10 @@ impl Calls {
             return;
         };
         if call.replans == MAX_REPLANS {
-            let text = format!("{}: its session keeps ending. The call was not sent.", backend.name());
+            let text = format!(
+                "{}: its session keeps ending, or its tools changing. The call was not sent.",
+                backend.name()
+            );
             return self.fail(peers, id, Outcome::Refused, INTERNAL_ERROR, &text);
         }
         backend.release(&mut peers.cx);
