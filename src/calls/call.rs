@@ -17,6 +17,8 @@ pub struct Call {
     pub request: Request,
     /// The request that took the call up after `input_required`. Its `_meta` counts from then on.
     pub retry: Option<Message>,
+    /// What an older client has answered to the backend's last `input_required`, as members of the params.
+    pub input: Option<Object<'static>>,
     pub state: State,
     pub audit: Option<Record>,
     pub logging: Logging,
@@ -48,6 +50,8 @@ pub struct Forwarding {
     pub stage: Stage,
     /// The `requestState` that takes the call up again, while the client gathers input for it.
     pub detached: Option<String>,
+    /// Whether the list that allowed it has ceased to hold since it was sent.
+    pub is_outdated: bool,
     /// How often input has been asked for.
     pub rounds: u32,
     pub began: Instant,
@@ -96,6 +100,18 @@ impl Call {
     /// The client's latest request for this call.
     pub fn latest(&self) -> &Message {
         self.retry.as_ref().unwrap_or(&self.request.message)
+    }
+
+    /// The request with the input that has been gathered for it, if any has.
+    pub fn with_input(&self, request: backend::Request) -> backend::Request {
+        let Some(input) = &self.input else { return request };
+        let mut params = Object::parse(&request.params).unwrap_or_default();
+        params.retain(|key| !matches!(key, "inputResponses" | "requestState"));
+        for (key, raw) in input.iter() {
+            params.push(&key, raw);
+        }
+        let params = params.to_json();
+        backend::Request { params, ..request }
     }
 
     /// Whether its reply can be an `input_required` that asks this.

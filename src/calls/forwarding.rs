@@ -29,6 +29,7 @@ impl Calls {
             purpose,
             stage: Stage::Unsent(request),
             detached: None,
+            is_outdated: false,
             rounds: 0,
             began: now,
             timeout,
@@ -112,7 +113,9 @@ impl Calls {
     }
 
     pub(super) fn send(&mut self, peers: &mut Peers, id: CallId, request: backend::Request) {
-        let Some(forwarding) = self.forwarding_mut(id) else { return };
+        let Some(call) = self.calls.get_mut(&id) else { return };
+        let request = call.with_input(request);
+        let Some(forwarding) = call.forwarding_mut() else { return };
         let request = peers.backends[forwarding.backend].call(&mut peers.cx, request);
         forwarding.stage = Stage::Sent(request);
         forwarding.last_deadline = peers.cx.now() + forwarding.timeout * MAX_TIMEOUTS;
@@ -156,9 +159,7 @@ impl Calls {
             return true;
         };
         forwarding.stage = match answer {
-            Err(failure) if failure.is_outdated && *replans < MAX_REPLANS && forwarding.rounds == 0 => {
-                Stage::Outdated
-            }
+            Err(failure) if failure.is_outdated && *replans < MAX_REPLANS => Stage::Outdated,
             answer => Stage::Answered(Some((request, answer.map_err(|failure| failure.text)))),
         };
         self.advance(peers, id);
@@ -179,14 +180,15 @@ impl Calls {
             .filter_map(Call::forwarding_mut)
             .filter(|forwarding| forwarding.backend == backend)
         {
-            if matches!(&forwarding.stage, Stage::Unsent(request) if request.is_bound_to_session) {
-                forwarding.stage = Stage::Outdated;
+            match &mut forwarding.stage {
+                Stage::Unsent(request) if request.is_bound_to_session => forwarding.stage = Stage::Outdated,
+                _ => forwarding.is_outdated = true,
             }
         }
         self.advance_all(peers, backend);
     }
 
-    fn replan(&mut self, peers: &mut Peers, id: CallId) {
+    pub(super) fn replan(&mut self, peers: &mut Peers, id: CallId) {
         let Some(call) = self.calls.get_mut(&id) else { return };
         let Some(backend) = call.forwarding().map(|forwarding| &mut peers.backends[forwarding.backend])
         else {

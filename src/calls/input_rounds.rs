@@ -69,20 +69,20 @@ impl Calls {
         {
             return;
         }
-        let stage = self
-            .forwarding_mut(call)
-            .map(|forwarding| std::mem::replace(&mut forwarding.stage, Stage::Answered(None)));
-        let Some(Stage::Asking(Round { request, state, responses })) = stage else { return };
-        let mut params = Object::parse(&request.params).unwrap_or_default();
-        params.retain(|key| !matches!(key, "inputResponses" | "requestState"));
+        let Some(forwarding) = self.forwarding_mut(call) else { return };
+        let stage = std::mem::replace(&mut forwarding.stage, Stage::Answered(None));
+        let Stage::Asking(Round { request, state, responses }) = stage else { return };
+        let is_outdated = forwarding.is_outdated && request.is_bound_to_session;
+        let Some(input) = self.calls.get_mut(&call).map(|call| call.input.insert(Object::new())) else {
+            return;
+        };
         if !responses.is_empty() {
-            params.push("inputResponses", responses.to_json());
+            input.push("inputResponses", responses.to_json());
         }
         if let Some(state) = state {
-            params.push("requestState", state);
+            input.push("requestState", state);
         }
-        let params = params.to_json();
-        self.send(peers, call, Request { params, ..request });
+        if is_outdated { self.replan(peers, call) } else { self.send(peers, call, request) }
     }
 
     pub(super) fn abandon_round(&mut self, peers: &mut Peers, call: CallId, cause: &str) {

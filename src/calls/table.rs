@@ -71,6 +71,7 @@ impl Calls {
             responder: Some(responder),
             request,
             retry: None,
+            input: None,
             state,
             audit: None,
             logging: Logging::NotBegun,
