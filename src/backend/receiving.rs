@@ -103,9 +103,13 @@ impl Backend {
         {
             return;
         }
-        let Some(Pending { request, purpose, .. }) = self.take(cx, id) else { return };
+        let Some(Pending { request, purpose, sent_in, .. }) = self.take(cx, id) else { return };
         match purpose {
             Purpose::Handshake => self.on_handshake_reply(cx, &reply),
+            // Calls are judged by this list, and they go to the session that has replaced this one.
+            Purpose::Page(Listing { list: List::Tools, .. }) if sent_in != Some(self.session_number) => {
+                self.list(cx, List::Tools)
+            }
             Purpose::Page(listing) => self.on_page(cx, listing, &reply),
             Purpose::Client => {
                 self.supervisor.on_call_answered();
