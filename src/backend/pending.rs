@@ -25,6 +25,8 @@ pub enum Purpose {
     Handshake,
     Page(Listing),
     Client,
+    /// Answered like a client's request, but no use of the backend, and no reason for a new session.
+    Ping,
     /// The standing `subscriptions/listen` of a 2026-07-28 backend.
     Listen,
     /// Asks whether the server still knows the session.

@@ -116,6 +116,7 @@ impl Backend {
                 self.note_subscription(cx, &request, reply.kind() == Kind::Result);
                 self.events.push_back(BackendEvent::Answered { id, request, answer: Ok(reply) });
             }
+            Purpose::Ping => self.events.push_back(BackendEvent::Answered { id, request, answer: Ok(reply) }),
             Purpose::Listen => {
                 let refusal = (reply.kind() == Kind::Error).then(|| describe_error(&reply.body()));
                 self.on_listen_ended(cx, refusal.is_none(), refusal.as_deref());
@@ -206,6 +207,7 @@ impl Backend {
                 self.on_listen_ended(cx, may_pass, Some(&failure.text));
             }
             Purpose::Probe | Purpose::Background => {}
+            Purpose::Ping => self.report_failure(id, pending, &failure),
             ref purpose => {
                 // Only tools make a backend, and one slow command says nothing of the others.
                 let is_down = !matches!(purpose, Purpose::Page(listing) if listing.list != List::Tools)
@@ -232,7 +234,7 @@ impl Backend {
                     ListFailure { text: failure.text.clone(), is_key_refused: is_key_refusal(failure) };
                 BackendEvent::Listed { list, listing: Err(failure) }
             }
-            Purpose::Client => {
+            Purpose::Client | Purpose::Ping => {
                 let fate = match failure.reach {
                     _ if pending.sent_in.is_none() => "The call was not sent.",
                     Reach::NotSent => "The call was not sent.",

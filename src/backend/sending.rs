@@ -18,6 +18,11 @@ impl Backend {
         self.submit(cx, request, Purpose::Client)
     }
 
+    /// Finds out when the backend has read what was sent so far. It ends like a `call`.
+    pub fn ping(&mut self, cx: &mut Context) -> RequestId {
+        self.submit(cx, Request::new("ping", Object::new()), Purpose::Ping)
+    }
+
     /// Fetches every page of a list. One `BackendEvent::Listed` follows.
     pub fn list(&mut self, cx: &mut Context, list: List) {
         self.submit(cx, Request::new(list.method(), Object::new()), Purpose::Page(Listing::new(list)));
@@ -73,12 +78,12 @@ impl Backend {
                         ping; the next call starts it again";
             self.go_down(cx, &Failure::new(Reach::Unknown, text));
         } else if counts {
-            self.ping(cx);
+            self.ask_for_sign_of_life(cx);
         }
     }
 
     /// Any answer will do, so it does not matter that 2026-07-28 has no `ping`.
-    fn ping(&mut self, cx: &mut Context) {
+    fn ask_for_sign_of_life(&mut self, cx: &mut Context) {
         let method = if self.session.is_modern() { "server/discover" } else { "ping" };
         if !self.pending.values().any(|pending| pending.request.method == method) {
             self.submit(cx, Request::new(method, Object::new()), Purpose::Background);
@@ -121,7 +126,7 @@ impl Backend {
         let lane = match pending.purpose {
             _ if request.method == INITIALIZED => Lane::Control,
             Purpose::Handshake | Purpose::Page(_) => Lane::Catalog,
-            Purpose::Client | Purpose::Background | Purpose::Probe => Lane::Call,
+            Purpose::Client | Purpose::Ping | Purpose::Background | Purpose::Probe => Lane::Call,
             Purpose::Listen => Lane::Standing,
         };
         if matches!(pending.purpose, Purpose::Client) {

@@ -4,11 +4,9 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use crate::backend::Request;
 use crate::context::Context;
 use crate::ids::{BackendId, RequestId};
 use crate::peers::Peers;
-use crate::protocol::json::Object;
 
 /// A server says nothing when it has applied its roots. It has read them once it answers a ping, and then
 /// gets this long.
@@ -34,7 +32,7 @@ struct State {
 impl State {
     fn ping(&mut self, peers: &mut Peers, backend: BackendId) {
         self.stop_ping(peers, backend);
-        self.ping = Some(peers.backends[backend].call(&mut peers.cx, Request::new("ping", Object::new())));
+        self.ping = Some(peers.backends[backend].ping(&mut peers.cx));
         self.closed_until = Some(peers.cx.wake_after(PING_PATIENCE));
     }
 
