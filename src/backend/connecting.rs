@@ -150,7 +150,7 @@ impl Backend {
         self.session_number += 1;
         (self.session.revision, self.session.id) = (Some(handshake.revision), None);
         self.open_link(cx, sse);
-        self.submit(cx, request, Purpose::Handshake);
+        self.last_handshake = Some(self.submit(cx, request, Purpose::Handshake));
     }
 
     pub(super) fn on_handshake_reply(&mut self, cx: &mut Context, reply: &Message) {

@@ -62,6 +62,8 @@ impl Backend {
     fn on_message(&mut self, cx: &mut Context, message: Message, during: Option<RequestId>) {
         self.supervisor.on_message();
         match (message.kind(), message.method()) {
+            // The answer would go to the new session, where its id may be that of another question.
+            (Kind::Request, _) if during.is_some_and(|id| self.is_of_earlier_session(id)) => {}
             (Kind::Request, "ping") => self.respond(cx, message.id(), &Reply::empty()),
             (Kind::Notification, "notifications/subscriptions/acknowledged") => self.on_listening(cx),
             (Kind::Notification, "notifications/cancelled")

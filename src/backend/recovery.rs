@@ -27,6 +27,13 @@ impl Backend {
         self.session.id.is_some() || self.link.is_sse
     }
 
+    pub(super) fn is_of_earlier_session(&self, id: RequestId) -> bool {
+        match self.pending.get(&id) {
+            Some(pending) => pending.sent_in != Some(self.session_number),
+            None => self.last_handshake.is_some_and(|handshake| id < handshake),
+        }
+    }
+
     pub(super) fn is_direct_list(&self, id: RequestId) -> bool {
         self.opening == Some(Opening::Direct)
             && matches!(self.pending.get(&id), Some(Pending { purpose: Purpose::Page(_), .. }))

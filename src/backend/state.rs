@@ -37,6 +37,8 @@ pub struct Backend {
     pub(super) session: Session,
     /// Counts sessions, so that many calls which find one expired share one new handshake.
     pub(super) session_number: u32,
+    /// The request that opened this session.
+    pub(super) last_handshake: Option<RequestId>,
     /// When a session was last given up without proof that it was lost, unless a list has worked since.
     pub(super) last_renewal: Option<Instant>,
     pub(super) standing: Standing,
@@ -109,6 +111,7 @@ impl Backend {
             is_opening_doubtful: false,
             session: Session::default(),
             session_number: 0,
+            last_handshake: None,
             last_renewal: None,
             standing: Standing::default(),
             supervisor,
