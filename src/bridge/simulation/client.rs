@@ -118,6 +118,9 @@ impl Client {
         let result = reply.body();
         if let Some((_, rest)) = reply.raw_body().split_once("result of ") {
             assert!(rest.starts_with(&format!("{mark}.")), "call {mark} got another's result");
+        } else if ["was not sent.", "othing was run."].iter().any(|words| reply.raw_body().contains(words)) {
+            let has_run = ledger.intents.get(&mark).is_some_and(|intent| intent.has_run);
+            assert!(!has_run || !params.contains("mark"), "call {mark} has run, but its reply denies that");
         } else if result.get("inputRequests").is_some() {
             assert!(self.is_modern, "an older client got input_required");
             self.retry(schedule, ledger, mark, params, &result);

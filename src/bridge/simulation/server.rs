@@ -23,9 +23,11 @@ pub struct Server {
     /// A child's life, or the one HTTP session that it knows.
     session: u64,
     is_hung: bool,
+    /// Whether it has been sent a client's request since it was opened.
+    has_served: bool,
     tools: Tools,
-    /// Its open questions, each with the request and the mark of the call that waits for the answer.
-    asked: BTreeMap<u64, Option<(RequestId, u64)>>,
+    /// Its open questions, each with the request, mark and session of the call that waits for the answer.
+    asked: BTreeMap<u64, Option<(RequestId, u64, u64)>>,
     /// The lists that are on their way, and that the bridge still waits for.
     lists: BTreeMap<RequestId, (Session, Tools)>,
 }
@@ -39,6 +41,7 @@ impl Server {
             headers: if let Endpoint::Http(http) = endpoint { Some(http.headers.clone()) } else { None },
             session: 0,
             is_hung: false,
+            has_served: false,
             tools: Tools::new(),
             asked: BTreeMap::new(),
             lists: BTreeMap::new(),
@@ -53,11 +56,17 @@ impl Server {
         self.name.starts_with("new")
     }
 
+    /// Whether it is a child that is up only because it was listed.
+    pub fn is_unused(&self, ledger: &Ledger) -> bool {
+        let was_listed = ledger.listed.contains_key(&(self.name, self.session));
+        self.is_child() && self.is_open && was_listed && !self.has_served
+    }
+
     pub fn execute(&mut self, schedule: &mut Schedule, ledger: &mut Ledger, link: LinkId, command: Command) {
         match command {
             Command::Open { .. } => {
                 assert!(!self.is_open, "{} was opened twice", self.name);
-                (self.link, self.is_open, self.is_hung) = (link, true, false);
+                (self.link, self.is_open, self.is_hung, self.has_served) = (link, true, false, false);
                 if self.is_child() {
                     self.begin_session(schedule);
                 }
@@ -154,6 +163,7 @@ impl Server {
         let named = outgoing.headers.iter().find(|(name, _)| name == "Mcp-Session-Id");
         let named = named.map(|(_, id)| id.parse().unwrap());
         let session = (self.name, if self.is_child() { self.session } else { named.unwrap_or(0) });
+        self.has_served |= message.method() == "tools/call" || message.method().starts_with("tasks/");
         if message.method() == "tools/call" {
             ledger.on_sent(schedule, session, &self.headers.clone().unwrap_or_default(), &message.body());
         }
@@ -191,7 +201,7 @@ impl Server {
             }
             Some(request) => self.on_request(schedule, ledger, request, &message),
             None if message.method() == "notifications/roots/list_changed" => self.ask(schedule, None),
-            None if message.kind() != Kind::Notification => self.on_answer(schedule, &message),
+            None if message.kind() != Kind::Notification => self.on_answer(schedule, session, &message),
             None => {}
         }
     }
@@ -284,14 +294,17 @@ impl Server {
             Some((_, mark)) => message::request(id, "elicitation/create", &[&elicitation(mark)]),
             None => message::request(id, "roots/list", &["{}"]),
         };
-        self.asked.insert(id, call);
+        self.asked.insert(id, call.map(|(request, mark)| (request, mark, self.session)));
         self.say(schedule, call.map(|(request, _)| request), text);
     }
 
-    fn on_answer(&mut self, schedule: &mut Schedule, answer: &Message) {
-        let Some(Some((request, mark))) = answer.answers().and_then(|id| self.asked.remove(&id)) else {
+    fn on_answer(&mut self, schedule: &mut Schedule, session: Session, answer: &Message) {
+        let Some(Some((request, mark, asked_in))) = answer.answers().and_then(|id| self.asked.remove(&id))
+        else {
             return;
         };
+        // Real servers number their questions anew in each session.
+        assert_eq!(session.1, asked_in, "an answer went to another session than the one that asked");
         if let Some(content) = answer.body().object("content") {
             assert_eq!(number(&content, "echo"), mark, "a question got another's answer");
         }

@@ -66,7 +66,17 @@ impl<'a> World<'a> {
         }
         self.ledger.check_end();
         assert!(self.bridge.calls.is_empty(), "a call, a sent request or a question is left");
-        for backend in self.bridge.peers.backends.ids().filter(|_| !(exits && self.has_input_ended)) {
+        if exits && self.has_input_ended {
+            return;
+        }
+        assert!(self.bridge.unsettled().is_empty(), "a list is being fetched for ever");
+        if self.bridge.settings.cache_dir.is_some() {
+            assert!(
+                !self.servers.values().any(|server| server.is_unused(&self.ledger)),
+                "a child never sleeps"
+            );
+        }
+        for backend in self.bridge.peers.backends.ids() {
             assert!(self.bridge.peers.backends[backend].is_idle(), "a backend has a request or a hold left");
         }
     }
