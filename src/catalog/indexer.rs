@@ -41,7 +41,9 @@ impl Indexer {
         let (source, group) = (&sources[id], id.index());
         if self.done == 0 {
             let is_twin = |&(other, twin): &(SourceId, &Source)| {
-                Arc::ptr_eq(&source.tools, &twin.tools)
+                // One that has not been listed is as empty as a source without tools, but has no group.
+                twin.has_catalog()
+                    && Arc::ptr_eq(&source.tools, &twin.tools)
                     && !self.queue.contains(&other)
                     && reads_alike(policy, source, twin)
             };
