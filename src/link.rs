@@ -82,6 +82,7 @@ pub enum Report {
     Closed(Failure),
 }
 
+#[derive(Clone)]
 pub struct Failure {
     pub reach: Reach,
     /// The cause and the remedy, without the backend's name.
@@ -99,6 +100,8 @@ impl Failure {
 pub enum Reach {
     /// Certainly nothing arrived: no such program, no connection, a TLS failure.
     NotSent,
+    /// Nothing was sent, nor will be until a person has logged in.
+    LoginNeeded,
     /// The request may have run.
     Unknown,
     /// The server answered with a status outside 2xx. The body is cut to 64 KiB. `challenge` is the

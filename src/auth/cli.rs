@@ -29,8 +29,6 @@ struct Flags {
 
 pub fn run() -> ExitCode {
     os::init();
-    // A bridge refuses the config of a bridge above it. This program starts no server, so it cannot loop.
-    os::variables::remove(config::ANCESTORS);
     let flags = parse().map_err(|error| Failure::Usage(format!("{error}; see {PROGRAM} --help")));
     let status = flags.and_then(|flags| execute(&flags)).unwrap_or_else(complain);
     stderr::flush();
@@ -45,6 +43,7 @@ fn complain(failure: Failure) -> u8 {
 
 fn parse() -> Result<Flags, lexopt::Error> {
     let (mut parser, mut flags) = (Parser::from_env(), Flags::default());
+    flags.selection.starts_no_server = true;
     while let Some(arg) = parser.next()? {
         match arg {
             Arg::Value(word) => flags.words.push(word.string()?),
@@ -103,6 +102,10 @@ fn execute(flags: &Flags) -> Result<u8, Failure> {
         "login" => report(&server, &log_in(&server, discovery::probe(&server)?, flags)?),
         _ => report(&server, &token::logout(&server)?),
     };
+    // A bridge adds the server's name and the remedy itself.
+    if flags.login_id.is_some() {
+        return outcome();
+    }
     outcome().map_err(|failure| explain(failure, &server, &settings))
 }
 

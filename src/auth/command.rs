@@ -21,7 +21,9 @@ pub fn login(program: &str, config: &Path, server: &str, scopes: &[String]) -> S
     }
     words.push(server);
     words.splice(4..4, scopes.iter().flat_map(|scope| ["--scope", scope]));
-    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+    let line = words.into_iter().map(quote).collect::<Vec<_>>().join(" ");
+    // PowerShell takes a quoted first word for a string, not a program.
+    if cfg!(windows) && line.starts_with('\'') { format!("& {line}") } else { line }
 }
 
 fn quote(word: &str) -> String {

@@ -1,6 +1,6 @@
 //! `mcp-multi-auth`, which logs in to servers that need OAuth and keeps their tokens fresh.
 //!
-//! `store`, `challenge` and `command` have no network code, so that the bridge can use them.
+//! `store`, `challenge`, `command` and `offer` have no network code, so that the bridge can use them.
 
 mod address;
 mod callback;
@@ -10,11 +10,13 @@ mod client;
 pub(crate) mod command;
 mod discovery;
 mod login;
+mod offer;
 mod server;
 pub(crate) mod store;
 mod token;
 
 pub use cli::run;
+pub(crate) use offer::offer_logins;
 
 /// Why the exit status is not 0.
 enum Failure {

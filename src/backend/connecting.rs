@@ -181,7 +181,9 @@ impl Backend {
         let is_http = self.is_http();
         let Phase::Opening(handshake) = &mut self.phase else { return };
         match failure.reach {
-            Reach::Status { status: 401 | 403, .. } | Reach::NotSent => self.go_down(cx, &failure),
+            Reach::Status { status: 401 | 403, .. } | Reach::NotSent | Reach::LoginNeeded => {
+                self.go_down(cx, &failure)
+            }
             Reach::Status { status: 404 | 405, .. } => {
                 self.retry_handshake(cx, &Refusal::NoEndpoint, failure.text)
             }

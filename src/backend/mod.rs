@@ -4,6 +4,7 @@ mod connecting;
 mod event;
 mod listening;
 mod listing;
+mod logins;
 mod negotiation;
 mod offer;
 mod pending;

@@ -17,8 +17,6 @@ use crate::protocol::List;
 use crate::protocol::json::Object;
 use crate::protocol::message::{Kind, METHOD_NOT_FOUND, Message, Reply, own_id};
 use crate::protocol::result::describe_error;
-use crate::secrets;
-use crate::url::Parts;
 
 /// How long a reply that came after noise waits for a clean one, of which it may be only the log.
 const SALVAGE_DELAY: Duration = Duration::from_millis(500);
@@ -41,10 +39,7 @@ impl Backend {
                 self.become_ready(cx);
             }
             Report::Session { .. } | Report::Delivered(_) => {}
-            Report::Printed(headers) => {
-                self.link.printed.swap(0, 1);
-                self.link.printed[0] = headers;
-            }
+            Report::Printed(headers) => self.on_printed(headers),
             Report::Accepted(id) => self.on_accepted(cx, id),
             Report::Listening if self.is_ready() => self.on_listening(cx),
             Report::ListenRefused if self.is_ready() => self.on_stream_refused(cx),
@@ -54,8 +49,14 @@ impl Backend {
                     pending.salvaged = Some((cx.wake_after(SALVAGE_DELAY), Box::new(reply)));
                 }
             }
-            Report::Failed { request, failure } => self.on_failure(cx, request, self.reword(failure)),
-            Report::Closed(failure) => self.go_down(cx, &self.reword(failure)),
+            Report::Failed { request, failure } => {
+                let failure = self.add_remedy(failure);
+                self.on_failure(cx, request, failure);
+            }
+            Report::Closed(failure) => {
+                let failure = self.add_remedy(failure);
+                self.go_down(cx, &failure);
+            }
         }
     }
 
@@ -176,7 +177,7 @@ impl Backend {
             }
             error = rpc_error(id, body).filter(|_| *status < 500 && !matches!(status, 401 | 403 | 405));
         }
-        if failure.reach != Reach::NotSent
+        if !matches!(failure.reach, Reach::NotSent | Reach::LoginNeeded)
             && self.check_session(cx, id, refusals::may_mean_lost_session(&failure))
         {
             return;
@@ -198,7 +199,8 @@ impl Backend {
             }
             Purpose::Handshake => self.on_handshake_failure(cx, failure),
             Purpose::Listen => {
-                let may_pass = !matches!(failure.reach, Reach::Status { status: ..500, .. });
+                let may_pass =
+                    !matches!(failure.reach, Reach::Status { status: ..500, .. } | Reach::LoginNeeded);
                 self.on_listen_ended(cx, may_pass, Some(&failure.text));
             }
             Purpose::Probe | Purpose::Background => {}
@@ -231,7 +233,7 @@ impl Backend {
             Purpose::Client => {
                 let fate = match failure.reach {
                     _ if pending.sent_in.is_none() => "The call was not sent.",
-                    Reach::NotSent => "The call was not sent.",
+                    Reach::NotSent | Reach::LoginNeeded => "The call was not sent.",
                     Reach::Status { status: ..500, .. } => "The call was refused.",
                     _ => {
                         "The outcome is unknown: the call may have run, and was not sent again. Check before repeating it."
@@ -245,25 +247,6 @@ impl Backend {
             _ => return,
         };
         self.events.push_back(event);
-    }
-
-    fn reword(&self, mut failure: Failure) -> Failure {
-        if is_key_refusal(&failure) {
-            failure.text =
-                format!("{}; {}", failure.text, refusals::key_remedy(self.is_route, self.sends_key()));
-        }
-        failure
-    }
-
-    fn sends_key(&self) -> bool {
-        let names_key = |text: &str| {
-            let text = text.to_ascii_lowercase();
-            ["auth", "key", "token", "secret", "cookie"].iter().any(|word| text.contains(word))
-        };
-        let Endpoint::Http(http) = self.endpoint() else { return false };
-        Parts::of(&http.url)
-            .is_some_and(|url| !url.credentials.is_empty() || url.query.is_some_and(names_key))
-            || self.sent_headers().any(|(name, value)| names_key(name) || secrets::is_secret(name, value))
     }
 }
 

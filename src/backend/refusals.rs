@@ -44,7 +44,7 @@ pub fn may_mean_lost_session(failure: &Failure) -> bool {
         }
         // An error under another id than the request's.
         Reach::Unknown => wording(&failure.text).contains("session") || says_no_session(&failure.text),
-        Reach::NotSent => false,
+        Reach::NotSent | Reach::LoginNeeded => false,
     }
 }
 
@@ -54,7 +54,7 @@ pub fn is_header_mismatch(status: u16, body: &str) -> bool {
 }
 
 pub fn is_key_refusal(failure: &Failure) -> bool {
-    matches!(failure.reach, Reach::Status { status: 401 | 403, .. })
+    matches!(failure.reach, Reach::Status { status: 401 | 403, .. } | Reach::LoginNeeded)
 }
 
 /// What to do about a 401 or 403. A key is blamed only if one was sent.

@@ -39,6 +39,8 @@ pub struct Backend {
     pub(super) session_number: u32,
     /// When a session was last given up without proof that it was lost, unless a list has worked since.
     pub(super) last_renewal: Option<Instant>,
+    /// The last login command that a refusal was given.
+    pub(super) login_hint: Option<String>,
     pub(super) standing: Standing,
     pub(super) supervisor: Supervisor,
     /// In the order they were made, which is the order they are sent in.
@@ -110,6 +112,7 @@ impl Backend {
             session: Session::default(),
             session_number: 0,
             last_renewal: None,
+            login_hint: None,
             standing: Standing::default(),
             supervisor,
             pending: BTreeMap::new(),

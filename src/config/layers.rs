@@ -41,7 +41,7 @@ impl Layers {
         }
         let config = self.read_layer(&location.config, SourceKind::Config)?;
         let real_path = locate::real_path(&location.config);
-        if recursion::is_served_above(&real_path, environment) {
+        if !selection.starts_no_server && recursion::is_served_above(&real_path, environment) {
             return Err(format!(
                 "a bridge on {} started this one on the same config; remove or disable that entry",
                 location.config.display()

@@ -36,7 +36,6 @@ use context::{Context, Source, SourceKind};
 use environment::Environment;
 pub use file::ReadError;
 use layers::Layers;
-pub use recursion::ANCESTORS;
 use section::Section;
 pub use selection::Selection;
 pub use settings::*;

@@ -59,6 +59,7 @@ fn read(value: &Value, own: Option<&Variables>) -> Result<Option<OAuth>, String>
         issuer: url("issuer")?,
         authorization_url: url("authorizationUrl")?,
         token_url: url("tokenUrl")?,
+        program: None,
     };
     if oauth.client_secret.is_some() && oauth.client_id.is_none() {
         return Err(value.problem("needs `clientId` beside `clientSecret`"));

@@ -12,6 +12,8 @@ pub struct Selection {
     pub demo: bool,
     pub no_user_config: bool,
     pub no_cache: bool,
+    /// The reader cannot loop, so it may have the config of a bridge above it.
+    pub starts_no_server: bool,
 }
 
 impl Selection {

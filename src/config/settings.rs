@@ -145,6 +145,18 @@ pub struct OAuth {
     pub issuer: Option<String>,
     pub authorization_url: Option<String>,
     pub token_url: Option<String>,
+    /// Set where the bridge is to use a stored login.
+    pub program: Option<AuthProgram>,
+}
+
+/// `mcp-multi-auth`, and what makes it read the bridge's config.
+#[derive(Clone, PartialEq, Hash)]
+pub struct AuthProgram {
+    pub path: PathBuf,
+    /// When the bridge started.
+    pub was_installed: bool,
+    pub config: PathBuf,
+    pub has_user_base: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug, Hash)]

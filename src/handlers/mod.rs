@@ -10,6 +10,7 @@ mod dispatch;
 pub mod greeting;
 mod inventory;
 mod listed;
+mod logins;
 pub mod plan;
 mod planner;
 mod prompts;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::logins::await_logins;
 use super::plan::{Halt, Reason};
 use super::planner::Planner;
 use super::view::View;
@@ -49,6 +50,8 @@ pub struct BackendStatus {
     /// The mean of its calls.
     pub latency_ms: Option<f64>,
     pub last_error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub login_command: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -70,6 +73,7 @@ pub(super) fn status_tool(planner: &mut Planner) -> Result<String, Halt> {
     planner.await_loaded(view.catalog.sources().ids())?;
     let until = view.started + PATIENCE.min(view.settings.startup_wait);
     planner.wait_once(Reason::Startup, view.loading(), Some(until))?;
+    await_logins(planner)?;
     let report = serde_json::to_string(&status(view, planner.files(true)?)).unwrap_or_default();
     Ok(secrets::mask_json(report.into()).into_owned())
 }
@@ -130,6 +134,7 @@ fn backend_status(view: View, source: &Source) -> BackendStatus {
         calls,
         errors: total(|backend| backend.statistics().errors),
         latency_ms: microseconds.checked_div(calls).map(|mean| mean as f64 / 1e3),
+        login_command: lister.login_command().map(String::from),
         last_error: source
             .failure
             .clone()

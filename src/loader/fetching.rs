@@ -45,7 +45,9 @@ impl Loader {
     }
 
     pub fn force(&mut self, peers: &mut Peers, id: SourceId) {
-        if self.catalog.freshness(id, List::Tools).may_force(peers.cx.now()) {
+        if peers.backends[self.catalog.source(id).lister].awaits_login()
+            || self.catalog.freshness(id, List::Tools).may_force(peers.cx.now())
+        {
             self.fetch_all(peers, id);
         }
     }
@@ -132,6 +134,9 @@ impl Loader {
                     peers.backends[backend].is_http() && !failure.is_key_refused && !source.has_catalog();
                 self.catalog.set_lister(id, source.backends[0]);
                 self.catalog.freshness(id, list).fail(peers.cx.now(), retries);
+                if peers.backends[backend].awaits_login() {
+                    self.catalog.freshness(id, list).keep_until(peers.cx.now());
+                }
                 if list == List::Tools && !self.catalog.set_failure(id, Some(failure.text)) {
                     self.events.push_back(LoadEvent::Changed(id, list));
                 }

@@ -3,10 +3,17 @@
 use std::io;
 use std::process::{Command, Stdio};
 
-/// On Unix, puts the program beyond Ctrl-C and beyond whoever ends this process's group.
+/// Puts the program beyond Ctrl-C, and beyond whoever ends this process's group or job.
 pub fn detached(command: &mut Command) -> &mut Command {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        const CREATE_BREAKAWAY_FROM_JOB: u32 = 0x0100_0000;
+        let flags = CREATE_NEW_PROCESS_GROUP | CREATE_BREAKAWAY_FROM_JOB;
+        std::os::windows::process::CommandExt::creation_flags(command, flags);
+    }
     command.stdin(Stdio::null())
 }
 

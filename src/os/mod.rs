@@ -9,7 +9,6 @@ pub mod ownership;
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 mod stopping;
-pub mod variables;
 mod wakeup;
 
 pub use platform::{

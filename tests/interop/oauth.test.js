@@ -14,8 +14,9 @@ for (const [sdk, program] of Object.entries(SERVERS)) {
   test(`login, a call, expiry, refresh and logout with the ${sdk} SDK`, async (t) => {
     const scene = new Scene(t);
     const account = new Account(scene, { url: `${await scene.serve(program)}/mcp` });
-    assert.deepEqual(await account.logIn(), { status: 0, stderr: "" });
     const bridge = await scene.bridge([account.config]);
+    const hint = textOf(await bridge.callTool({ name: "hosted__refreshes", arguments: {} }));
+    assert.deepEqual(await account.obey(hint), { status: 0, stderr: "" });
     await call(bridge, "hosted__refreshes");
 
     await sleep(3100);
@@ -24,6 +25,6 @@ for (const [sdk, program] of Object.entries(SERVERS)) {
     assert.equal((await account.run("logout", "hosted")).stdout, "hosted: logged out\n");
     const refused = await bridge.callTool({ name: "hosted__refreshes", arguments: {} });
     assert.ok(refused.isError);
-    assert.match(textOf(refused), /not logged in; run: .* login hosted/);
+    assert.match(textOf(refused), /it needs a login; run `.* login hosted`/);
   });
 }

@@ -4,6 +4,7 @@ use super::arguments::{Arguments, texts};
 use super::enable::enable;
 use crate::catalog::{Entry, Lookup, Place, Source, policy};
 use crate::handlers::directory::directory;
+use crate::handlers::logins::await_logins;
 use crate::handlers::plan::{Effect, Halt, Reason, Wait};
 use crate::handlers::planner::Planner;
 use crate::handlers::view::View;
@@ -54,7 +55,7 @@ pub fn search(planner: &mut Planner, arguments: &Arguments) -> Result<String, Ha
     } else if found.more {
         notes.push(format!("More with {dashes}offset {end}."));
     }
-    notes.extend(gaps(view, system));
+    notes.extend(gaps(planner, system)?);
 
     let mut report = Object::new().with("tools", json::array(page.iter().map(|hit| summarise(view, hit))));
     if !notes.is_empty() {
@@ -148,18 +149,23 @@ fn refresh_stale(planner: &mut Planner, system: Option<SourceId>) -> Result<(), 
 }
 
 /// Which backends the search could not see, and what to do about it.
-fn gaps(view: View, system: Option<SourceId>) -> Vec<String> {
+fn gaps(planner: &mut Planner, system: Option<SourceId>) -> Result<Vec<String>, Halt> {
+    await_logins(planner)?;
+    let view = planner.view;
+    let searched =
+        || view.catalog.sources().enumerate().filter(|&(id, _)| system.is_none_or(|system| system == id));
     let names = |is_meant: fn(&Source) -> bool| {
-        let searched =
-            view.catalog.sources().enumerate().filter(|&(id, _)| system.is_none_or(|system| system == id));
-        Some(text::list(searched.filter(|(_, source)| is_meant(source)).map(|(_, source)| &source.name), 5))
+        Some(text::list(searched().filter(|(_, source)| is_meant(source)).map(|(_, source)| &source.name), 5))
             .filter(|names| !names.is_empty())
     };
     let why = view.core.status_name().map(|status| format!("; {status} says why")).unwrap_or_default();
     let loading =
         names(Source::is_loading).map(|names| format!("Still loading: {names}; search again shortly."));
     let down = names(|source| source.failure.is_some()).map(|names| format!("Down: {names}{why}."));
-    loading.into_iter().chain(down).collect()
+    let logins = searched().filter_map(|(id, source)| {
+        Some(format!("To log in to {}, run `{}`.", source.name, view.lister(id).login_command()?))
+    });
+    Ok(loading.into_iter().chain(down).chain(logins.take(5)).collect())
 }
 
 fn summarise(view: View, hit: &Hit) -> String {

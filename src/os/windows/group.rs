@@ -97,6 +97,8 @@ pub fn spawn(command: &mut Command) -> io::Result<(Child, Group)> {
 impl Group {
     fn around(process: RawHandle) -> io::Result<Group> {
         const EXTENDED_LIMITS: i32 = 9;
+        // Only a process that asks for it leaves the job, as one can leave a process group on Unix.
+        const BREAKAWAY_OK: u32 = 0x800;
         const KILL_ON_JOB_CLOSE: u32 = 0x2000;
         // SAFETY: both arguments are optional.
         let job = unsafe { CreateJobObjectW(ptr::null(), ptr::null()) };
@@ -106,7 +108,7 @@ impl Group {
         // SAFETY: the handle is new, and nothing else owns it.
         let group = Group(unsafe { OwnedHandle::from_raw_handle(job) });
         let mut limits = JobLimits::default();
-        limits.basic.flags = KILL_ON_JOB_CLOSE;
+        limits.basic.flags = KILL_ON_JOB_CLOSE | BREAKAWAY_OK;
         // SAFETY: both handles are open, and `limits` has the layout and size that the class asks for.
         let joined = unsafe {
             SetInformationJobObject(job, EXTENDED_LIMITS, &limits, size_of::<JobLimits>() as u32) != 0

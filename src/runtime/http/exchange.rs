@@ -1,6 +1,7 @@
 //! One HTTP request, from the user's headers to a 2xx response.
 //!
-//! A request is sent again only on proof that it did not run: a 401, a redirect, or a failed write.
+//! A request is sent again only on proof that it did not run: a 401 that is not a tool's own answer, a
+//! redirect, or a failed write.
 
 use std::borrow::Cow;
 use std::io::{self, Read};
@@ -12,10 +13,14 @@ use ureq::http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, 
 use ureq::{Body, Error, Timeout};
 
 use super::errors;
+use super::headers::Pairs;
 use super::origin::Origin;
 use super::task::Task;
 use super::wire::Lease;
+use crate::auth::challenge::Challenge;
 use crate::link::{Failure, Reach};
+use crate::protocol::json;
+use crate::protocol::message::own_id;
 use crate::url::Url;
 
 const MAX_REDIRECTS: usize = 5;
@@ -67,7 +72,7 @@ impl<'a> Exchange<'a> {
         let not_sent = |cause: String| Failure::new(Reach::NotSent, &cause);
         let link = &self.task.link;
         self.origin.proxy.clone().map_err(not_sent)?;
-        let mut printed = link.headers.printed(None).map_err(not_sent)?;
+        let mut printed = link.headers.printed(None)?;
         let (mut url, mut redirects, mut renewed, mut redialed) =
             (Cow::Borrowed(request.url), 0, false, false);
         loop {
@@ -92,10 +97,23 @@ impl<'a> Exchange<'a> {
             let location = header_text(&response, "location").and_then(|location| url.join(location));
             let body = self.error_body(response);
             let text = match location.filter(|_| status.is_redirection()) {
-                None if status == StatusCode::UNAUTHORIZED && printed.is_some() && !renewed => {
-                    printed = link.headers.printed(printed.as_ref()).map_err(not_sent)?;
-                    renewed = true;
-                    continue;
+                None if status == StatusCode::UNAUTHORIZED => {
+                    if renewed {
+                        link.headers.pause_renewals();
+                    } else if may_have_run(request, &body) {
+                        // For the next call's sake.
+                        if let Ok(Some(_)) = self.renew(printed.as_ref()) {
+                            link.headers.pause_renewals();
+                        }
+                    } else if let Some(fresh) = self.renew(printed.as_ref())? {
+                        (printed, renewed) = (Some(fresh), true);
+                        continue;
+                    }
+                    let text = errors::describe_status(status, &url, &body);
+                    if printed.is_none() && bars_entry(request, challenge.as_deref()) {
+                        link.headers.await_login(&text);
+                    }
+                    text
                 }
                 None => errors::describe_status(status, &url, &body),
                 Some(target) => match refuse_redirect(request, status, &target, redirects) {
@@ -112,6 +130,18 @@ impl<'a> Exchange<'a> {
                 },
             };
             return Err(Failure::new(Reach::Status { status: status.as_u16(), body, challenge }, &text));
+        }
+    }
+
+    /// Other headers to try after a 401, if there are any.
+    fn renew(&self, refused: Option<&Arc<Pairs>>) -> Result<Option<Arc<Pairs>>, Failure> {
+        match self.task.link.headers.printed(refused) {
+            Ok(fresh) => {
+                Ok(fresh.filter(|fresh| !refused.is_some_and(|refused| Arc::ptr_eq(refused, fresh))))
+            }
+            // The 401 leads to the same remedy, and may only mean that the session is lost.
+            Err(failure) if failure.reach == Reach::LoginNeeded => Ok(None),
+            Err(failure) => Err(failure),
         }
     }
 
@@ -152,6 +182,22 @@ impl Drop for Exchange<'_> {
             self.task.link.pool.give_back(lease);
         }
     }
+}
+
+fn member<'a>(request: &HttpRequest<'a>, pointer: &str) -> Option<&'a str> {
+    json::pointer(request.body?, pointer)
+}
+
+/// A server that answers under a call's id has read it, so the error may be the tool's own.
+fn may_have_run(request: &HttpRequest, reply: &str) -> bool {
+    member(request, "/method") == Some(r#""tools/call""#)
+        && json::pointer(reply, "/id").and_then(own_id) == member(request, "/id").and_then(own_id)
+}
+
+/// Whether even the handshake needs OAuth.
+fn bars_entry(request: &HttpRequest, challenge: Option<&str>) -> bool {
+    matches!(member(request, "/method"), Some(r#""initialize""# | r#""server/discover""#))
+        && Challenge::parse(challenge.unwrap_or_default()).resource_metadata.is_some()
 }
 
 fn build(request: &HttpRequest, url: &Url, mut headers: HeaderMap) -> Request<()> {

@@ -1,70 +1,144 @@
 //! The user's headers for one backend: those written down, and those that `headersCommand` prints.
+//!
+//! A stored login stands in for that command where the config gives none.
 
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, header};
 
+use super::login::{self, Login};
 use super::mail::{Mail, Post, RunRequest};
+use crate::auth::command::PROGRAM;
+use crate::auth::store::Tokens;
 use crate::config::{Http, Program};
-use crate::link::Report;
+use crate::link::{Failure, Reach, Report};
 use crate::protocol::json::{self, Object};
+use crate::runtime::child::Output;
 use crate::runtime::incoming;
 use crate::threads::lock;
 use crate::{secrets, text};
 
 const COMMAND_TIME: Duration = Duration::from_secs(30);
 const MAX_OUTPUT_BYTES: usize = 1024 * 1024;
+/// How long a login that did not help is left alone, unless the stored one changes.
+const LOGIN_BACKOFF: Duration = Duration::from_secs(60);
 
 pub type Pairs = Vec<(String, String)>;
 
 pub struct Headers {
     written: Pairs,
     post: Post,
-    command: Option<Program>,
+    printer: Option<Printer>,
     /// Held while the command runs, so that all who need it share one run.
     last_run: Mutex<Option<LastRun>>,
+    no_renewal_until: Mutex<Option<Instant>>,
+}
+
+enum Printer {
+    Command(Program),
+    Login(Login),
 }
 
 struct LastRun {
-    ended: Instant,
-    output: Result<Arc<Pairs>, String>,
+    output: Result<Arc<Pairs>, Failure>,
+    /// A failure is also the answer to all who asked before this.
+    fails_until: Instant,
+    /// The stored login's header when the run began.
+    stored: Option<String>,
 }
 
 impl Headers {
-    pub fn new(config: &Http, basic: Option<String>, post: Post) -> Headers {
+    pub fn new(name: &str, config: &Http, basic: Option<String>, post: Post) -> Headers {
         if let Some(value) = &basic {
             secrets::register(value);
         }
         let basic = basic.map(|value| ("Authorization".into(), value));
-        let written = basic.into_iter().chain(config.headers.iter().cloned()).collect();
-        Headers { post, written, command: config.headers_command.clone(), last_run: Mutex::default() }
+        let command = config.headers_command.clone().map(Printer::Command);
+        Headers {
+            post,
+            written: basic.into_iter().chain(config.headers.iter().cloned()).collect(),
+            printer: command.or_else(|| Login::of(name, config).map(Printer::Login)),
+            last_run: Mutex::default(),
+            no_renewal_until: Mutex::default(),
+        }
     }
 
-    /// What the command prints, if there is one. It is run anew if its last output is the `refused` one.
-    pub fn printed(&self, refused: Option<&Arc<Pairs>>) -> Result<Option<Arc<Pairs>>, String> {
-        let Some(command) = &self.command else { return Ok(None) };
+    /// What the command prints, if there is one. It is run anew if its last output is the `refused` one, or
+    /// is not the token that is stored.
+    pub fn printed(&self, refused: Option<&Arc<Pairs>>) -> Result<Option<Arc<Pairs>>, Failure> {
+        let Some(printer) = &self.printer else { return Ok(None) };
         let asked = Instant::now();
         let mut last_run = lock(&self.last_run);
+        let refused = refused.filter(|_| lock(&self.no_renewal_until).is_none_or(|until| until <= asked));
+        let tokens = self.login().map(Login::stored).transpose()?.flatten();
+        let stored = tokens.as_ref().map(Tokens::authorization);
+        let is_current = |pairs: &Pairs| {
+            self.login().is_none()
+                || authorization(pairs) == stored.as_deref()
+                    && !tokens.as_ref().is_some_and(Tokens::is_expired)
+        };
         let still_holds = |run: &&LastRun| match &run.output {
-            Ok(pairs) => !refused.is_some_and(|refused| Arc::ptr_eq(refused, pairs)),
-            Err(_) => run.ended > asked,
+            Ok(pairs) => is_current(pairs) && !refused.is_some_and(|refused| Arc::ptr_eq(refused, pairs)),
+            Err(_) => run.fails_until > asked && run.stored == stored,
         };
         if let Some(run) = last_run.as_ref().filter(still_holds) {
             return run.output.clone().map(Some);
         }
-        let output = run(command, &self.post)
-            .map(Arc::new)
-            .map_err(|cause| format!("`headersCommand` failed: {cause}"));
-        if let Ok(pairs) = &output {
-            for (name, value) in pairs.iter() {
-                if secrets::is_secret(name, value) {
-                    secrets::register(value);
-                }
-            }
-            (self.post)(Mail::Report(Report::Printed(pairs.to_vec())));
+        if stored.is_none() && self.login().is_some_and(|login| login.needs_person) {
+            return Ok(None);
         }
-        last_run.insert(LastRun { ended: Instant::now(), output }).output.clone().map(Some)
+        let output = self.run(printer, refused.and_then(|pairs| authorization(pairs))).map(Arc::new);
+        let mut fails_until = Instant::now();
+        match &output {
+            Ok(pairs) => self.announce(pairs),
+            Err(failure) if failure.reach != Reach::LoginNeeded => {}
+            // A token that cannot be renewed may still be good for other requests.
+            Err(_) if refused.is_some() => self.pause_renewals(),
+            Err(_) => fails_until += LOGIN_BACKOFF,
+        }
+        last_run.insert(LastRun { output, fails_until, stored }).output.clone().map(Some)
+    }
+
+    /// Keeps a server that refuses every token from costing a refresh for each request.
+    pub fn pause_renewals(&self) {
+        if self.login().is_some() {
+            *lock(&self.no_renewal_until) = Some(Instant::now() + LOGIN_BACKOFF);
+        }
+    }
+
+    /// For a server that lets nobody in without a login. Until there is one, no request waits to hear that.
+    pub fn await_login(&self, text: &str) {
+        if self.login().is_some() {
+            let output = Err(Failure::new(Reach::LoginNeeded, text));
+            *lock(&self.last_run) =
+                Some(LastRun { output, fails_until: Instant::now() + LOGIN_BACKOFF, stored: None });
+        }
+    }
+
+    fn login(&self) -> Option<&Login> {
+        if let Some(Printer::Login(login)) = &self.printer { Some(login) } else { None }
+    }
+
+    fn run(&self, printer: &Printer, refused: Option<&str>) -> Result<Pairs, Failure> {
+        let (what, command) = match printer {
+            Printer::Command(command) => ("`headersCommand`", Ok(command.clone())),
+            Printer::Login(login) => (PROGRAM, login.command(refused)),
+        };
+        let failed = |cause: String| Failure::new(Reach::NotSent, &format!("{what} failed: {cause}"));
+        match command.and_then(|command| run(command, &self.post)).map_err(failed)? {
+            output if !output.success && self.login().is_some() => Err(login::failure(&output)),
+            output => parse(&output).map_err(failed),
+        }
+    }
+
+    fn announce(&self, pairs: &Pairs) {
+        for (name, value) in pairs {
+            if secrets::is_secret(name, value) {
+                secrets::register(value);
+            }
+        }
+        (self.post)(Mail::Report(Report::Printed(pairs.clone())));
     }
 
     /// The headers of one request. Later ones win, so the protocol's own come last.
@@ -87,11 +161,18 @@ impl Headers {
     }
 }
 
-fn run(command: &Program, post: &Post) -> Result<Pairs, String> {
+fn authorization(pairs: &Pairs) -> Option<&str> {
+    pairs.iter().find(|(name, _)| name == "Authorization").map(|(_, value)| value.as_str())
+}
+
+fn run(program: Program, post: &Post) -> Result<Output, String> {
     let (done, finished) = mpsc::channel();
     let deadline = Instant::now() + COMMAND_TIME;
-    post(Mail::Run(RunRequest { program: command.clone(), limit: MAX_OUTPUT_BYTES, deadline, done }));
-    let output = finished.recv().map_err(|_| "the bridge is ending")??;
+    post(Mail::Run(RunRequest { program, limit: MAX_OUTPUT_BYTES, deadline, done }));
+    finished.recv().map_err(|_| "the bridge is ending")?
+}
+
+fn parse(output: &Output) -> Result<Pairs, String> {
     if !output.success {
         let stderr = incoming::whole(output.stderr.trim_ascii());
         return Err(format!("it ended with {}; its stderr: {}", output.status, text::shorten(&stderr, 500)));

@@ -46,7 +46,7 @@ impl HttpLink {
         let link = Arc::new(LinkState {
             name: name.into(),
             target,
-            headers: Headers::new(config, basic, post.clone()),
+            headers: Headers::new(name, config, basic, post.clone()),
             cookies: CookieJar::default(),
             pool: pool.clone(),
             owner: Owner { backend: Arc::default(), host },

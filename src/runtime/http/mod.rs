@@ -10,6 +10,7 @@ mod exchange;
 pub mod fetch;
 mod headers;
 mod link;
+mod login;
 mod mail;
 mod origin;
 mod pool;

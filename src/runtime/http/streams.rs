@@ -108,7 +108,7 @@ pub fn follow_main(exchange: &Exchange) -> Failure {
     let mut resume_point = ResumePoint::default();
     let body = match open(exchange, &[], None, Some(ENDPOINT_TIME)) {
         Ok(response) => response.into_body().into_reader(),
-        Err(failure @ Failure { reach: Reach::Status { .. }, .. }) => return failure,
+        Err(failure @ Failure { reach: Reach::Status { .. } | Reach::LoginNeeded, .. }) => return failure,
         Err(failure) => return Failure { reach: Reach::NotSent, ..failure },
     };
     let (mut is_open, mut refusal) = (false, None);

@@ -25,17 +25,6 @@ const REFUSALS = {
   "iss-normalized": /as its issuer/,
 };
 
-// The bridge does not show the scope that a 403 names, so the server is asked.
-async function missingScope(account) {
-  const token = JSON.parse((await account.run("token", "hosted")).stdout);
-  const response = await fetch(url, {
-    method: "POST",
-    headers: { ...token, "Content-Type": "application/json" },
-    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "test-tool" } }),
-  });
-  return /scope="([^"]*)"/.exec(response.headers.get("WWW-Authenticate"))[1];
-}
-
 test(scenario, { timeout: 90_000 }, async (t) => {
   const scene = new Scene(t);
   const account = new Account(scene, { url, oauth: OAUTH[scenario] });
@@ -49,8 +38,9 @@ test(scenario, { timeout: 90_000 }, async (t) => {
   }
   if (scenario !== "client-credentials-basic") succeeds(await account.logIn());
   if (["scope-step-up", "scope-retry-limit", "authorization-server-migration"].includes(scenario)) {
-    assert.notEqual((await call()).status, 0);
-    succeeds(await account.logIn("--scope", await missingScope(account)));
+    const { status, stdout, stderr } = await call();
+    assert.notEqual(status, 0);
+    succeeds(await account.obey(stdout + stderr));
   }
   if (scenario === "scope-retry-limit") assert.notEqual((await call()).status, 0);
   else succeeds(await call());

@@ -1,5 +1,6 @@
 //! `mcp-multi-auth`, against an authorization server of the tests' own.
 
+mod bridge;
 mod guards;
 mod login;
 mod provider;
@@ -20,7 +21,7 @@ fn program() -> PathBuf {
     BRIDGE.with_file_name(format!("mcp-multi-auth{}", env::consts::EXE_SUFFIX))
 }
 
-/// A config with the one server `hosted`, whose header the bridge gets from `token`.
+/// A config with the one server `hosted`.
 struct Scene {
     world: World,
     provider: Provider,
@@ -40,8 +41,7 @@ impl Scene {
     }
 
     fn configure(&self, more: Value) {
-        let command = json!([program(), "--config", self.world.path("config.json"), "token", "hosted"]);
-        let entry = merged(json!({"url": self.provider.url("/mcp"), "headersCommand": command}), more);
+        let entry = merged(json!({"url": self.provider.url("/mcp")}), more);
         self.world
             .configure(json!({"logLevel": "debug", "listTimeoutMs": 50_000, "servers": {"hosted": entry}}));
     }
@@ -92,6 +92,9 @@ impl Scene {
 
     /// Ends the access token, here and at the server.
     fn expire(&self) {
+        // A bridge may be listing meanwhile, and must not refresh between the two.
+        let lock = fs::File::open(self.file().with_extension("lock")).unwrap();
+        lock.lock().unwrap();
         self.provider.state().access = None;
         self.set_expiry(0, 1);
     }

@@ -2,6 +2,7 @@
 //!
 //! The script's `resource`, `metadata` and `token` are merged into those answers. `tokenStatus` is the token
 //! endpoint's status, and `tokenError` its whole answer. `hold` keeps that endpoint's answers back.
+//! `refusal` is how calls are refused: its `status`, its `challenge`, and whether it is `underId`.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -74,7 +75,15 @@ fn handle(shared: &Mutex<State>, request: &Request, response: &mut Response) {
         "/mcp" => {
             let token = request.header("authorization").and_then(|header| header.strip_prefix("Bearer "));
             if token.is_some() && token == state.access.as_deref() {
-                return list_act(request, response);
+                let refusal = &script["refusal"];
+                if refusal.is_null() || !request.body.contains("tools/call") {
+                    return list_act(request, response);
+                }
+                let id = if refusal["underId"] == true { request.json()["id"].clone() } else { Value::Null };
+                let body = json!({"jsonrpc": "2.0", "id": id, "error": {"code": 1, "message": token}});
+                return response
+                    .header("WWW-Authenticate", refusal["challenge"].as_str().unwrap_or("Bearer"))
+                    .send(refusal["status"].as_u64().unwrap() as u16, "application/json", &body.to_string());
             }
             let challenge = format!(r#"Bearer scope="read", resource_metadata="{root}/resource""#);
             response.header("WWW-Authenticate", &challenge).send(401, "text/plain", token.unwrap_or_default());

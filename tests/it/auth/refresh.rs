@@ -78,7 +78,6 @@ fn a_refresh_outlives_the_process_group_that_began_it() {
     has(scene.token("hosted"), &["-access-2"]);
 }
 
-// On Windows a bridge's job object ends the refresh with it.
 #[cfg(unix)]
 #[test]
 fn sixteen_bridges_share_a_rotating_token_through_expiry_and_kills() {
@@ -90,8 +89,8 @@ fn sixteen_bridges_share_a_rotating_token_through_expiry_and_kills() {
         for bridge in &mut bridges {
             assert_eq!(bridge.ok("hosted__act", json!({})), "done");
         }
-        scene.expire();
         scene.provider.set("hold", json!(true));
+        scene.expire();
         let calls: Vec<_> =
             bridges.iter_mut().map(|bridge| bridge.begin_call("hosted__act", json!({}))).collect();
         eventually("the rotation", || (scene.provider.state().issued > round).then_some(()));
