@@ -195,7 +195,7 @@ fn the_audit_log_has_a_line_for_each_call_and_stats_sums_it_up() {
     world.run(&["call", "shop__get_order"]).exits(0);
     let log = world.read("audit.jsonl");
     lacks(&log, &["private-argument"]);
-    let records: Vec<_> = log.lines().map(parse).collect();
+    let records: Vec<_> = log.lines().map(parse).filter(|record| record["outcome"] != "started").collect();
     assert_eq!(
         column(&records, "tool"),
         ["shop__get_order", "shop__get_order", "shop__act", "shop__get_order"]
@@ -209,6 +209,14 @@ fn the_audit_log_has_a_line_for_each_call_and_stats_sums_it_up() {
     let counts = items(&stats["tools"]).iter().map(|row| json!([row["calls"], row["errors"]]));
     assert_eq!(counts.collect::<Value>(), json!([[3, 0], [1, 1]]));
     assert_eq!(stats["resident"][0], "shop__get_order");
+}
+
+#[test]
+fn a_wrong_audit_log_value_refuses_calls_and_does_not_turn_the_log_off() {
+    let world = World::new();
+    shop(&world, json!({"auditLog": "${UNSET}/audit.jsonl"}));
+    has(Client::open(&mut world.bridge()).refused("shop__get_order", json!({})), &["UNSET", "not sent"]);
+    world.run(&["check"]).exits(1);
 }
 
 #[test]
