@@ -41,6 +41,8 @@ pub struct Backend {
     pub(super) last_handshake: Option<RequestId>,
     /// When a session was last given up without proof that it was lost, unless a list has worked since.
     pub(super) last_renewal: Option<Instant>,
+    /// The last login command that a refusal was given.
+    pub(super) login_hint: Option<String>,
     pub(super) standing: Standing,
     pub(super) supervisor: Supervisor,
     /// In the order they were made, which is the order they are sent in.
@@ -113,6 +115,7 @@ impl Backend {
             session_number: 0,
             last_handshake: None,
             last_renewal: None,
+            login_hint: None,
             standing: Standing::default(),
             supervisor,
             pending: BTreeMap::new(),
