@@ -25,6 +25,7 @@ impl Bridge {
             Ok(Done::Result(result)) => self.calls.answer(peers, call, result),
             Ok(Done::ToolList(list)) => self.write_list(call, list),
             Ok(Done::Forward(forward)) => self.calls.forward(peers, call, *forward),
+            Ok(Done::Parts(parts)) => self.calls.open_parts(peers, call, parts),
             Ok(Done::Listen(filter)) => self.open_listener(call, filter),
             Err(Halt::Wait(wait)) => self.calls.wait(&mut peers.cx, self.loader.catalog(), call, wait),
             Err(Halt::Refuse(text)) => self.calls.fail(peers, call, Outcome::Refused, INVALID_PARAMS, &text),
@@ -46,6 +47,7 @@ impl Bridge {
         let Finished { reply, outcome, effects, task } = results::finish(self.view(), request, answer);
         self.apply(effects);
         match task {
+            Some(_) if self.calls.is_part(call) => self.calls.fail_part_as_task(&mut self.peers, call),
             Some(task) => {
                 self.calls.continue_as_task(&mut self.peers, call, reply, task.expires);
                 self.memory.tasks.add(Task { call: Some(call), ..task }, self.peers.cx.now());
@@ -94,6 +96,7 @@ impl Bridge {
                 }
             }
             Effect::Keep(kept) => self.memory.results.keep(kept),
+            Effect::GaveInstructions(hash) => _ = self.memory.instructions.insert(hash),
             Effect::Link(source, uri) => self.memory.links.add(source, uri),
             Effect::Record(call) => {
                 let version = self.loader.catalog().version();

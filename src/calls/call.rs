@@ -6,7 +6,7 @@ use crate::audit::Record;
 use crate::backend;
 use crate::client::Responder;
 use crate::handlers::plan::{Purpose, Request, ToolList, Wait};
-use crate::ids::{BackendId, RequestId};
+use crate::ids::{BackendId, CallId, RequestId};
 use crate::protocol::envelope;
 use crate::protocol::json::Object;
 use crate::protocol::message::Message;
@@ -14,6 +14,8 @@ use crate::protocol::message::Message;
 pub struct Call {
     /// `None` once the request has had its reply and the call goes on, as a task or until a retry.
     pub responder: Option<Responder>,
+    /// For one part of a call for several organizations: the call that gets its reply.
+    pub parent: Option<CallId>,
     pub request: Request,
     /// The request that took the call up after `input_required`. Its `_meta` counts from then on.
     pub retry: Option<Message>,
@@ -32,6 +34,16 @@ pub enum State {
     Forwarding(Box<Forwarding>),
     /// A `subscriptions/listen`.
     Listening,
+    /// It waits for its parts.
+    Joining(Vec<Slot>),
+}
+
+pub struct Slot {
+    pub call: CallId,
+    pub label: String,
+    /// Raw content blocks. There are none until the part has ended.
+    pub blocks: Vec<String>,
+    pub has_failed: bool,
 }
 
 /// How far the audit line is that has to be written before the call is sent.
@@ -79,6 +91,16 @@ pub struct Round {
 }
 
 impl Call {
+    pub fn new(request: Request) -> Call {
+        let (state, logging) = (State::Planning, Logging::NotBegun);
+        Call { responder: None, parent: None, request, retry: None, state, audit: None, logging, replans: 0 }
+    }
+
+    /// Whether the client or a parent waits for its reply.
+    pub fn is_awaited(&self) -> bool {
+        self.responder.is_some() || self.parent.is_some()
+    }
+
     pub fn forwarding(&self) -> Option<&Forwarding> {
         match &self.state {
             State::Forwarding(forwarding) => Some(forwarding),

@@ -43,7 +43,7 @@ impl Calls {
 
     /// Takes a call as far as it can go now.
     pub(super) fn advance(&mut self, peers: &mut Peers, id: CallId) {
-        let Some(call) = self.calls.get_mut(&id).filter(|call| call.responder.is_some()) else { return };
+        let Some(call) = self.calls.get_mut(&id).filter(|call| call.is_awaited()) else { return };
         let State::Forwarding(forwarding) = &mut call.state else { return };
         let backend = forwarding.backend;
         match &mut forwarding.stage {
@@ -240,8 +240,7 @@ impl Calls {
     pub fn wants_log(&self, backend: BackendId, level: Severity, during: Option<RequestId>) -> bool {
         self.sent_to(backend, during).iter().filter_map(|id| self.calls.get(id)).any(|call| {
             let meta = call.latest().body().into_value("_meta").and_then(Object::parse).unwrap_or_default();
-            call.responder.is_some()
-                && Severity::of(&meta, envelope::LOG_LEVEL).is_some_and(|least| least <= level)
+            call.is_awaited() && Severity::of(&meta, envelope::LOG_LEVEL).is_some_and(|least| least <= level)
         })
     }
 

@@ -35,6 +35,9 @@ impl Calls {
 
     /// Replies with `input_required`, if there is something that this call can ask. Returns whether it did.
     pub(super) fn carry_questions(&mut self, peers: &mut Peers, id: CallId) -> bool {
+        if self.fail_asking_part(peers, id) {
+            return true;
+        }
         let Some(call) = self.calls.get_mut(&id).filter(|_| !self.questions.is_empty()) else { return false };
         let Some(forwarding) = call
             .forwarding()

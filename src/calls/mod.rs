@@ -4,6 +4,7 @@ mod call;
 mod forwarding;
 mod input_required;
 mod input_rounds;
+mod parts;
 mod question;
 mod questions;
 mod roots;

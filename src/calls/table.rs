@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::call::{Call, Logging, Stage, State};
+use super::call::{Call, Stage, State};
 use super::question::Question;
 use super::roots::Roots;
 use crate::action::Action;
@@ -66,18 +66,14 @@ impl Calls {
     }
 
     pub fn open(&mut self, peers: &mut Peers, responder: Responder, request: Request) {
-        let (id, state) = (CallId(peers.cx.next_number()), State::Planning);
-        let call = Call {
-            responder: Some(responder),
-            request,
-            retry: None,
-            state,
-            audit: None,
-            logging: Logging::NotBegun,
-            replans: 0,
-        };
+        self.insert(peers, Call { responder: Some(responder), ..Call::new(request) });
+    }
+
+    pub(super) fn insert(&mut self, peers: &mut Peers, call: Call) -> CallId {
+        let id = CallId(peers.cx.next_number());
         self.calls.insert(id, call);
         self.events.push_back(CallEvent::Plan(id));
+        id
     }
 
     pub fn request(&self, id: CallId) -> Option<&Request> {
@@ -126,6 +122,9 @@ impl Calls {
 
     /// `reason` is a raw string, for the backend.
     pub fn cancel(&mut self, peers: &mut Peers, id: CallId, reason: Option<&str>) {
+        for part in self.parts_of(id) {
+            self.cancel(peers, part, reason);
+        }
         self.recall(peers, id, reason);
         self.end(peers, id, Outcome::Cancelled, None, 0);
     }
@@ -171,6 +170,9 @@ impl Calls {
         match (call.responder.take(), reply) {
             (Some(responder), Some(reply)) => responder.reply(&mut peers.cx, reply),
             (Some(responder), None) => responder.discard(&mut peers.cx),
+            (None, Some(reply)) if let Some(parent) = call.parent => {
+                self.join(peers, parent, id, outcome, reply)
+            }
             (None, _) => {}
         }
         if let Some(forwarding) = call.forwarding() {

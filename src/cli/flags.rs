@@ -7,10 +7,11 @@ use lexopt::{Arg, Parser, ValueExt};
 
 use crate::config::Selection;
 use crate::protocol::json::Object;
+use crate::protocol::selection::Paths;
 use crate::text;
 
 const COMMANDS: [&str; 7] = ["list", "search", "describe", "call", "check", "snapshot", "stats"];
-const OPTIONS: [&str; 16] = [
+const OPTIONS: [&str; 17] = [
     "config",
     "home",
     "name",
@@ -27,6 +28,7 @@ const OPTIONS: [&str; 16] = [
     "limit",
     "offset",
     "system",
+    "select",
 ];
 
 #[derive(PartialEq)]
@@ -44,6 +46,7 @@ pub enum Command {
     Call {
         tool: String,
         arguments: Option<String>,
+        select: Option<Paths>,
     },
     Check {
         against: Option<PathBuf>,
@@ -65,6 +68,7 @@ struct Extras {
     given: Vec<String>,
     against: Option<PathBuf>,
     search: Object<'static>,
+    select: Vec<String>,
 }
 
 pub fn parse(args: impl Iterator<Item = OsString>) -> Result<Flags, String> {
@@ -95,6 +99,7 @@ fn read(mut parser: Parser) -> Result<Flags, lexopt::Error> {
             "against" => extras.against = Some(parser.value()?.into()),
             "limit" | "offset" => extras.search.set(&option, parser.value()?.parse::<u32>()?.to_string()),
             "system" => extras.search = extras.search.with_string("system", &parser.value()?.string()?),
+            "select" => extras.select.push(parser.value()?.string()?),
             "all" | "status" => {}
             _ => {
                 let nearest = text::nearest(&option, OPTIONS).first().map(|near| format!("--{near}"));
@@ -115,6 +120,7 @@ fn read(mut parser: Parser) -> Result<Flags, lexopt::Error> {
         "all" => !matches!(flags.command, Command::List { .. }),
         "against" => !matches!(flags.command, Command::Check { .. }),
         "limit" | "offset" | "system" => !matches!(flags.command, Command::Search(_)),
+        "select" => !matches!(flags.command, Command::Call { .. }),
         "record" => !matches!(flags.command, Command::Serve | Command::Call { .. }),
         "json" => flags.command == Command::Serve,
         "status" => flags.command != Command::Status,
@@ -142,9 +148,11 @@ fn command(
             Command::Search(extras.search.clone().with_string("query", &query).to_json())
         }
         ("describe", [tool]) => Command::Describe(text(tool)?),
-        ("call", [tool, arguments @ ..]) if arguments.len() < 2 => {
-            Command::Call { tool: text(tool)?, arguments: arguments.first().map(text).transpose()? }
-        }
+        ("call", [tool, arguments @ ..]) if arguments.len() < 2 => Command::Call {
+            tool: text(tool)?,
+            arguments: arguments.first().map(text).transpose()?,
+            select: has("select").then(|| Paths::new(extras.select.clone())).transpose()?,
+        },
         ("check", []) => Command::Check { against: extras.against.clone() },
         ("snapshot", [folder]) => Command::Snapshot(folder.into()),
         ("stats", []) => Command::Stats,

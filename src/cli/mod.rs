@@ -130,12 +130,12 @@ fn drive(
         Command::List { all } => tools::list(runtime, all, output),
         Command::Search(arguments) => tools::search(runtime, &arguments, output),
         Command::Describe(tool) => tools::describe(runtime, &tool, output),
-        Command::Call { tool, arguments } => {
+        Command::Call { tool, arguments, select } => {
             // A recording holds every backend's tools, not only those of the one called.
             if is_recording {
                 output.settle(runtime, Identity::default())?;
             }
-            tools::call(runtime, &tool, &arguments.unwrap_or_default(), output)
+            tools::call(runtime, &tool, &arguments.unwrap_or_default(), select.as_ref(), output)
         }
         Command::Check { against } => check::check(runtime, against.as_deref(), output),
         Command::Snapshot(folder) => check::snapshot(runtime, &folder, output),

@@ -7,10 +7,12 @@ use serde::Serialize;
 use super::Failure;
 use super::output::{Output, complain, row};
 use crate::handlers::{self, warnings};
+use crate::memory::Content;
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::{Kind, Message};
 use crate::protocol::result;
 use crate::protocol::revision::Identity;
+use crate::protocol::selection::{Paths, Selected};
 use crate::runtime::Runtime;
 use crate::{search, tenant};
 
@@ -117,6 +119,8 @@ pub fn search(runtime: &mut Runtime, arguments: &str, output: &mut Output) -> Re
                 .map(|line| crate::text::one_line(&line)),
         );
     }
+    let more: Vec<_> = found.items("more").into_iter().filter_map(json::string).collect();
+    lines.extend((!more.is_empty()).then(|| crate::text::one_line(&format!("Also: {}", more.join(", ")))));
     lines.extend(found.string("note").map(String::from));
     output.text(&lines.join("\n"))
 }
@@ -151,7 +155,13 @@ pub fn read_arguments(given: Option<String>) -> Result<String, Failure> {
     }
 }
 
-pub fn call(runtime: &mut Runtime, tool: &str, arguments: &str, output: &mut Output) -> Result<(), Failure> {
+pub fn call(
+    runtime: &mut Runtime,
+    tool: &str,
+    arguments: &str,
+    select: Option<&Paths>,
+    output: &mut Output,
+) -> Result<(), Failure> {
     let reply = call_tool(runtime, tool, arguments, output)?;
     let whole = reply.body();
     let (mut body, mut blocks) = (whole.clone(), whole.items("content"));
@@ -160,7 +170,10 @@ pub fn call(runtime: &mut Runtime, tool: &str, arguments: &str, output: &mut Out
     if note.is_some() {
         body.set("content", json::array(&blocks));
     }
+    let is_fine = reply.kind() == Kind::Result && !body.is_true("isError");
+    let selected = select.filter(|_| is_fine).map(|paths| select_from(&body, paths));
     match reply.kind() {
+        _ if let Some(Ok(selected)) = &selected => output.text(selected)?,
         Kind::Error if output.is_json => {
             output.text(&Object::new().with("error", reply.raw_body()).to_json())?
         }
@@ -182,7 +195,23 @@ pub fn call(runtime: &mut Runtime, tool: &str, arguments: &str, output: &mut Out
     if let Some(note) = note.and_then(result::block_text) {
         complain(&note);
     }
-    Failure::unless(reply.kind() == Kind::Result && !body.is_true("isError"))
+    match selected {
+        Some(Err(miss)) => Err(Failure::Failed(miss)),
+        _ => Failure::unless(is_fine),
+    }
+}
+
+/// After a miss the whole result is printed, since nothing can be kept once this process has ended.
+fn select_from(result: &Object, paths: &Paths) -> Result<String, String> {
+    let (content, _) = Content::of(result);
+    match paths.apply(&content.documents()) {
+        Selected { json: Some(json), missed } if missed.is_empty() => Ok(json),
+        Selected { missed, .. } => Err(format!(
+            "the call ran, but --select found nothing at {}, so the whole result was printed. {}",
+            missed.join(", "),
+            content.outline()
+        )),
+    }
 }
 
 /// One line in place of content that a terminal cannot show.

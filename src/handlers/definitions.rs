@@ -1,9 +1,14 @@
 //! Backends' tools as the client is to call them.
 
+use super::core_names::Core;
 use super::view::View;
-use crate::catalog::{Entry, Place, Target};
-use crate::protocol::json::{self, Object};
-use crate::protocol::schema;
+use crate::catalog::{Entry, Place, Target, policy};
+use crate::protocol::json::Object;
+use crate::protocol::schema::{self, Types};
+use crate::tenant::ORG_KEY;
+
+/// After a mistake, a signature may be several times as long as in a search hit.
+const HINT_ROOM: usize = 2_000;
 
 pub fn definition<'a>(view: View<'a>, name: &str, copies: &[Place]) -> Object<'a> {
     match view.tenants_of(copies[0]) {
@@ -29,11 +34,23 @@ pub fn reachable_definitions(view: View) -> Vec<String> {
     entries.map(|entry| listed_definition(view, &entry.name, entry, false).to_json()).collect()
 }
 
-pub fn schema_hint(view: View, target: &Target) -> String {
-    let definition = definition(view, &target.name, &target.copies);
-    format!(
-        "The input schema of {} is: {}",
-        target.name,
-        json::readable(definition.get("inputSchema").unwrap_or("{}"))
-    )
+/// The parameters that the bridge sets or drops, whatever the client gives.
+pub fn withheld<'a>(view: View<'a>, place: Place) -> Vec<&'a str> {
+    let mut names = policy::fixed_names(&view.catalog.overrides(place));
+    let own = view.tenants_of(place).into_iter().flat_map(|tenants| tenants.own_arguments());
+    names.extend(own.filter(|name| *name != ORG_KEY));
+    names
+}
+
+/// The typed parameters that the client may give.
+pub fn signature(view: View, copies: &[Place], room: usize) -> Vec<String> {
+    let definition = definition(view, "", copies);
+    Types::of(definition.get("inputSchema").unwrap_or("{}")).signature(&withheld(view, copies[0]), room)
+}
+
+pub fn signature_hint(view: View, target: &Target) -> String {
+    let parameters = signature(view, &target.copies, HINT_ROOM).join(", ");
+    let describe = view.core.name_of(Core::Describe).filter(|_| parameters.contains('…'));
+    let rest = describe.map(|describe| format!(". {describe} has the rest.")).unwrap_or_default();
+    format!("The signature is {}({parameters}){rest}", target.name)
 }

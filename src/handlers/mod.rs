@@ -2,6 +2,7 @@
 //! one again after a wait is always safe.
 
 mod apps;
+mod conversion;
 mod core_names;
 mod core_tools;
 mod definitions;
@@ -10,12 +11,15 @@ mod dispatch;
 pub mod greeting;
 mod inventory;
 mod listed;
+mod org_choice;
+mod org_list;
 pub mod plan;
 mod planner;
 mod prompts;
 mod resolve;
 mod resources;
 pub mod results;
+mod shaping;
 mod status;
 pub mod tasks;
 mod tool_call;

@@ -48,6 +48,13 @@ pub enum Done {
     ToolList(ToolList),
     Forward(Box<Forward>),
     Listen(Filter),
+    /// Calls of their own, whose results are joined in this order.
+    Parts(Vec<Part>),
+}
+
+pub struct Part {
+    pub label: String,
+    pub request: Request,
 }
 
 pub enum Halt {
@@ -145,6 +152,8 @@ pub enum Effect {
 
     Tenant(Note),
     Keep(Kept),
+    /// Holds their hash.
+    GaveInstructions(u64),
     Link(SourceId, String),
     Record(RecordedCall),
     UpdateTask {

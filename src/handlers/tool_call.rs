@@ -3,19 +3,22 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::definitions::schema_hint;
+use super::conversion::convert;
+use super::definitions::signature_hint;
+use super::org_choice::{choose, choose_each, copy_for, tokens};
+use super::org_list;
 use super::plan::{Done, Effect, Forward, Halt, Purpose, Reason, Step};
 use super::planner::{Planner, loggable};
-use super::resolve::{refresh_once, resolve};
+use super::resolve::resolve;
 use super::view::View;
 use crate::backend::Request;
 use crate::catalog::{Place, Target, policy};
 use crate::ids::SourceId;
-use crate::memory::ToolNotes;
+use crate::memory::{Shaping, ToolNotes};
 use crate::protocol::json::{self, Object};
 use crate::protocol::schema::Parameters;
 use crate::protocol::{List, headers};
-use crate::tenant::{Choice, Note, ORG_KEY, Tenants, Text, Tokens, resembles_org_key, resembles_tenant_id};
+use crate::tenant::{Choice, Note, ORG_KEY, Tenants, resembles_org_key, resembles_tenant_id};
 use crate::{secrets, text};
 
 #[derive(Default)]
@@ -27,8 +30,9 @@ pub struct ToolCall<'a> {
     pub org_keys: Vec<&'a str>,
     /// Keys beside the arguments that mean nothing.
     pub strays: Vec<String>,
-    /// Whether it came through a call tool.
-    pub is_indirect: bool,
+    /// The arguments of the call tool, if it came through one.
+    pub outer: Option<&'a Object<'a>>,
+    pub shaping: Shaping,
     pub must_be_read_only: bool,
 }
 
@@ -57,26 +61,43 @@ pub fn call(planner: &mut Planner, call: ToolCall) -> Step {
     if let Some(record) = planner.audit() {
         record.tool = loggable(call.name);
     }
-    let target = resolve(planner, call.name, call.is_indirect)?;
+    let target = resolve(planner, call.name, call.outer.is_some())?;
     let first = target.copies[0];
     if let Some(record) = planner.audit() {
         record.tool = loggable(&view.catalog.entries()[target.entry].name);
         record.backend = loggable(&view.catalog.source(first.source).name);
     }
     let given = read_arguments(view, &call, &target)?;
+    // Before the tenant's checks, so that they see what is sent.
+    let converted = match call.outer {
+        Some(_) => convert(view, view.catalog.tool(first).schema(), &given)
+            .map_err(|problem| format!("Nothing was run. {problem}"))?,
+        None => None,
+    };
+    let arguments = converted.as_deref().unwrap_or(&given);
     let routed = match view.tenants_of(first) {
-        Some(tenants) => route_to_tenant(planner, tenants, &call, &target, &given)?,
+        Some(tenants)
+            if let Some(outer) = call.outer
+                && let Some(list) = org_list::find(&call.org_keys, &given)? =>
+        {
+            let choices = choose_each(planner, tenants, &target, &list, arguments)?;
+            let part = |choice: &Choice| {
+                org_list::part(planner.request, outer, &given, &tenants.settings.orgs[choice.org])
+            };
+            return Ok(Done::Parts(choices.iter().map(part).collect::<Result<_, _>>()?));
+        }
+        Some(tenants) => route_to_tenant(planner, tenants, &call, &target, arguments)?,
         None => {
             admit(planner, &call, &target, first)?;
             Routed {
                 place: first,
-                arguments: with_fixed_arguments(view, first, &given),
+                arguments: with_fixed_arguments(view, first, arguments),
                 choice: None,
                 token: None,
             }
         }
     };
-    Ok(Done::Forward(Box::new(forward(planner, &call, &target, routed))))
+    Ok(Done::Forward(Box::new(forward(planner, call, &target, routed))))
 }
 
 /// The arguments as a raw object. What cannot be passed on is refused, never dropped.
@@ -94,7 +115,7 @@ fn read_arguments<'a>(view: View, call: &ToolCall<'a>, target: &Target) -> Resul
         Some(arguments) => return Ok(arguments),
         None => "\"arguments\" must be a JSON object".into(),
     };
-    Err(format!("{problem}. Nothing was run. {}", schema_hint(view, target)))
+    Err(format!("{problem}. Nothing was run. {}", signature_hint(view, target)))
 }
 
 /// Models also give an object as a string, and no arguments as null or as an empty string.
@@ -133,30 +154,17 @@ fn route_to_tenant(
     given: &str,
 ) -> Result<Routed<'static>, Halt> {
     let (view, first) = (planner.view, target.copies[0]);
-    let tokens: &Tokens = planner.files(false)?.tokens.as_ref().ok_or("The token file was not read.")?;
-    planner.effects.push(Effect::Tenant(Note::Current(tokens.current(&tenants.settings))));
+    let tokens = tokens(planner, tenants)?;
     // Copies merge only if their parameters and fixed arguments are the same, so the first stands for all.
     let (tool, overrides) = (view.catalog.tool(first), view.catalog.overrides(first));
     let (mut arguments, parameters) =
         (Object::parse(given).unwrap_or_default(), Parameters::of(tool.schema()));
-    let fixed_keys = policy::fixed(&overrides).filter(|(name, _)| *name == ORG_KEY).map(|(_, raw)| raw);
-    let named: Vec<&str> = call.org_keys.iter().copied().chain(fixed_keys).collect();
-    let choice = tenants.choose(view.catalog, target, &named, &arguments, &parameters, tokens)?;
+    let choice = choose(view, tenants, target, &call.org_keys, &arguments, &parameters, tokens)?;
     let org = &tenants.settings.orgs[choice.org];
     if let Some(record) = planner.audit() {
         record.org = Some(org.key.clone());
     }
-    let route = SourceId::of_route(org.route);
-    let Some(&place) = target.copies.iter().find(|place| place.source == route) else {
-        // The organization's route may have gained the tool, or not have answered yet.
-        let source = view.catalog.source(route);
-        if source.position(&tool.name).is_none() {
-            planner.await_loaded([route])?;
-            refresh_once(planner, &[route], None)?;
-        }
-        let cause = source.trouble().unwrap_or_else(|| tenants.say(Text::NotOffered(org, &target.name)));
-        return Err((cause + &tenants.say(Text::Choices(&tenants.offering(&target.copies)))).into());
-    };
+    let place = copy_for(planner, tenants, target, org)?;
     admit(planner, call, target, place)?;
     parameters.strip(&mut arguments, &tenants.own_arguments());
     fix_arguments(view, place, &mut arguments, &parameters);
@@ -175,7 +183,7 @@ fn route_to_tenant(
 fn admit(planner: &mut Planner, call: &ToolCall, target: &Target, place: Place) -> Result<(), Halt> {
     let catalog = planner.view.catalog;
     confirm(planner, place.source, rests_on_definition(planner.view, call, place))?;
-    if call.is_indirect && catalog.is_direct(&target.copies) {
+    if call.outer.is_some() && catalog.is_direct(&target.copies) {
         let entry = &catalog.entries()[target.entry];
         let listed = entry.alias.as_ref().unwrap_or(&entry.name);
         return Err(format!(
@@ -226,7 +234,7 @@ fn confirm(planner: &mut Planner, id: SourceId, is_strict: bool) -> Result<(), H
     Err(format!("{}: {cause}. The call was not sent.", source.name).into())
 }
 
-fn forward(planner: &mut Planner, call: &ToolCall, target: &Target, routed: Routed) -> Forward {
+fn forward(planner: &mut Planner, call: ToolCall, target: &Target, routed: Routed) -> Forward {
     let (view, Routed { place, arguments, choice, token }) = (planner.view, routed);
     let (source, tool) = (view.catalog.source(place.source), view.catalog.tool(place));
     let tenant = view.tenants.zip(choice);
@@ -248,7 +256,7 @@ fn forward(planner: &mut Planner, call: &ToolCall, target: &Target, routed: Rout
     let request = Request {
         mirrored,
         org: org.map(|org| org.key.clone()),
-        is_bound_to_session: backend.is_child() || rests_on_definition(view, call, place),
+        is_bound_to_session: backend.is_child() || rests_on_definition(view, &call, place),
         ..Request::new("tools/call", params.with_string("name", &tool.name).with("arguments", arguments))
     };
     let notes = ToolNotes {
@@ -257,7 +265,8 @@ fn forward(planner: &mut Planner, call: &ToolCall, target: &Target, routed: Rout
         choice,
         default_note: tenant.and_then(|(tenants, choice)| tenants.default_note(choice, &target.copies)),
         token,
-        is_indirect: call.is_indirect,
+        is_indirect: call.outer.is_some(),
+        shaping: call.shaping,
     };
     Forward { backend: id, request, purpose: Purpose::Tool(Rc::new(notes)) }
 }

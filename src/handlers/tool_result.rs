@@ -1,16 +1,15 @@
 //! What is done to the final result of a tool call, whether it comes as the reply or from a task.
 
-use std::collections::HashSet;
-
-use super::definitions::schema_hint;
+use super::definitions::{signature_hint, withheld};
 use super::plan::Effect;
+use super::shaping::shape;
 use super::view::View;
 use crate::audit::Outcome;
 use crate::catalog::{Lookup, Place, policy};
-use crate::memory::ToolNotes;
+use crate::memory::{Shaping, ToolNotes};
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::Reply;
-use crate::protocol::schema::Parameters;
+use crate::protocol::schema::Types;
 use crate::protocol::{List, result};
 use crate::secrets;
 use crate::snapshot::{RecordedCall, SentCall};
@@ -44,7 +43,7 @@ pub fn finish(
     } else {
         effects.extend(view.is_recording.then(|| Effect::Record(recorded(view, sent, &reply))));
         if outcome != Outcome::Ok
-            && let Some(hinted) = with_schema(view, sent, &reply)
+            && let Some(hinted) = with_signature(view, sent, &reply)
         {
             reply = hinted;
         }
@@ -55,11 +54,10 @@ pub fn finish(
             let uris = blocks.into_iter().filter_map(|block| json::string(json::pointer(block, "/uri")?));
             effects.extend(uris.map(|uri| Effect::Link(notes.source, uri.into_owned())));
         }
-        if let Some((cut, whole)) =
-            view.settings.max_result_chars.and_then(|max| view.memory.results.cut(raw, max))
-        {
-            *raw = cut.into();
-            effects.push(Effect::Keep(whole));
+        // An error is never filtered.
+        let shaping = if outcome == Outcome::Ok { &notes.shaping } else { &Shaping::default() };
+        if let Some(shaped) = shape(view, raw, shaping, effects) {
+            *raw = shaped.into();
         }
     }
     // Last, so that it is neither recorded nor cut.
@@ -84,16 +82,15 @@ fn recorded(view: View, Sent { notes, params }: Sent, reply: &Reply) -> Recorded
     RecordedCall::new(&call, reply, &secrets::known())
 }
 
-/// A failure with the tool's schema added, if the model called blind and left out a required argument.
-fn with_schema(view: View, Sent { notes, params }: Sent, reply: &Reply) -> Option<Reply<'static>> {
+/// A failure with the tool's signature added, if it came through a call tool and its arguments do not fit.
+fn with_signature(view: View, Sent { notes, params }: Sent, reply: &Reply) -> Option<Reply<'static>> {
     let Lookup::Found(target) = notes.is_indirect.then(|| view.catalog.lookup(&notes.name))? else {
         return None;
     };
-    let given: HashSet<_> =
-        Object::parse(json::pointer(params, "/arguments")?)?.into_members().map(|(name, _)| name).collect();
-    let required = Parameters::of(view.catalog.tool(target.copies[0]).schema()).required;
-    required.iter().find(|name| !given.contains(*name))?;
-    with_block(reply, &result::text_block(&schema_hint(view, &target)))
+    let types = Types::of(view.catalog.tool(target.copies[0]).schema());
+    let fault = types.first_fault(json::pointer(params, "/arguments")?, &withheld(view, target.copies[0]))?;
+    let hint = format!("The argument {fault}. {}", signature_hint(view, &target));
+    with_block(reply, &result::text_block(&secrets::known().mask(&hint)))
 }
 
 /// The reply with a text block after its content. An error has no blocks, so its message gains the text.

@@ -1,6 +1,7 @@
 //! What was decided about a tool call before it was sent, and is needed again for its result.
 
 use crate::ids::SourceId;
+use crate::protocol::selection::Paths;
 use crate::tenant::Choice;
 
 pub struct ToolNotes {
@@ -13,4 +14,12 @@ pub struct ToolNotes {
     pub token: Option<String>,
     /// Whether it came through a call tool, and so from a model that may not have seen the schema.
     pub is_indirect: bool,
+    pub shaping: Shaping,
+}
+
+/// What the caller wants in place of the whole result.
+#[derive(Default)]
+pub struct Shaping {
+    pub select: Option<Paths>,
+    pub keep: bool,
 }

@@ -115,6 +115,41 @@ impl<'a> Object<'a> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    String,
+    Number,
+    Boolean,
+    Object,
+    Array,
+    Null,
+}
+
+impl Kind {
+    pub const ALL: [Kind; 6] =
+        [Kind::String, Kind::Number, Kind::Boolean, Kind::Object, Kind::Array, Kind::Null];
+
+    /// Of a valid raw value.
+    pub fn of(raw: &str) -> Kind {
+        match raw.as_bytes().first() {
+            Some(b'"') => Kind::String,
+            Some(b't' | b'f') => Kind::Boolean,
+            Some(b'{') => Kind::Object,
+            Some(b'[') => Kind::Array,
+            Some(b'n') => Kind::Null,
+            _ => Kind::Number,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["string", "number", "boolean", "object", "array", "null"][self as usize]
+    }
+}
+
+pub fn is_valid(text: &str) -> bool {
+    whole(text, take_value).is_some()
+}
+
 pub(super) fn is_key(raw: &str, key: &str) -> bool {
     if raw.len() == key.len() + 2 {
         return raw.get(1..=key.len()) == Some(key) && !key.contains('\\');

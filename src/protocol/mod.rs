@@ -9,6 +9,7 @@ pub mod message;
 pub mod result;
 pub mod revision;
 pub mod schema;
+pub mod selection;
 mod shape;
 mod strict;
 #[cfg(test)]

@@ -72,8 +72,6 @@ pub struct Hit {
 pub struct Found {
     /// Best first.
     pub hits: Vec<Hit>,
-    /// Whether there are hits beyond the limit.
-    pub more: bool,
     /// Each word as typed, and the word that was searched in its place.
     pub corrections: Vec<(String, String)>,
 }
@@ -131,7 +129,7 @@ impl Index {
     pub fn search(&self, query: &Query, entry: impl Fn(DocId) -> Option<usize>) -> Found {
         let plan = plan::plan(query, &self.vocabulary);
         let scorer = Scorer::new(&plan, query.text);
-        let mut top = TopHits::new(query.limit.saturating_add(1));
+        let mut top = TopHits::new(query.limit);
         // A shared segment is scored once for all the groups whose names make no difference.
         let mut scored = HashMap::with_hasher(QuickHasher::default());
         for (group, Group { system, segments, .. }) in self.groups.iter().enumerate() {
@@ -146,10 +144,7 @@ impl Index {
                 start += segment.documents.len();
             }
         }
-        let mut hits = top.into_hits();
-        let more = hits.len() > query.limit;
-        hits.truncate(query.limit);
-        Found { hits, more, corrections: plan.corrections }
+        Found { hits: top.into_hits(), corrections: plan.corrections }
     }
 }
 

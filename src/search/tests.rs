@@ -350,7 +350,7 @@ fn results_do_not_depend_on_the_order_or_number_of_refreshes() {
         for _ in 0..50 {
             let query = Query { text: &random.text(PIECES, 20), all_words: random.one_in(4), limit: 10 };
             let (a, b) = (fresh.search(&query, number), worn.search(&query, number));
-            assert_eq!((a.hits, a.more, a.corrections), (b.hits, b.more, b.corrections), "{}", query.text);
+            assert_eq!((a.hits, a.corrections), (b.hits, b.corrections), "{}", query.text);
         }
     }
 }
@@ -381,8 +381,8 @@ fn a_shared_group_ranks_as_if_it_had_been_indexed_by_itself() {
                 let entry = *random.pick(&[number, |id: DocId| Some(id.position)]);
                 let (a, b) = (shared.search(&query, entry), plain.search(&query, entry));
                 assert_eq!(
-                    (a.hits, a.more, a.corrections),
-                    (b.hits, b.more, b.corrections),
+                    (a.hits, a.corrections),
+                    (b.hits, b.corrections),
                     "{}",
                     query.text
                 );
@@ -434,7 +434,6 @@ fn a_limit_shared_entries_and_omissions_only_trim_the_full_ranking() {
         let limit = random.below(30);
         let found = index.search(&Query { text, all_words: false, limit }, |id| entry(number(id)?));
         assert_eq!(found.entries(), expected[..limit.min(expected.len())], "{text}");
-        assert_eq!(found.more, expected.len() > limit);
     }
 }
 

@@ -37,8 +37,8 @@ fn main() -> ExitCode {
         eprintln!("No folder was named, so search quality is not measured.\n{USAGE}");
         return ExitCode::SUCCESS;
     }
-    println!("| Set | Tools | Queries | hit@1 | hit@5 | MRR | Bytes to first call | Flat list |");
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
+    println!("| Set | Tools | Queries | hit@1 | hit@5 | MRR | Named | Reply | Typed | Flat list |");
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
     let mut status = 0;
     for set in sets {
         match evaluate(&set) {
@@ -68,8 +68,9 @@ fn evaluate(set: &str) -> Outcome<bool> {
     let (scratch, servers) = (Scratch::new(), servers(&folder)?);
     let flat = start(&scratch, &servers, "flat").result("tools/list", json!({}));
     let mut bridge = start(&scratch, &servers, "layered");
-    let list_bytes = bridge.result("tools/list", json!({})).to_string().len();
-    let (ranks, mut bytes): (Vec<_>, Vec<_>) = cases.iter().map(|case| ask(&mut bridge, case)).unzip();
+    let ranks: Vec<_> = cases.iter().map(|case| rank(&mut bridge, case)).collect();
+    let (named, mut bytes): (Vec<_>, Vec<_>) =
+        cases.iter().map(|case| first_reply(&mut bridge, case)).unzip();
     bytes.sort_unstable();
 
     let mean = |score: fn(usize) -> f64| {
@@ -81,13 +82,17 @@ fn evaluate(set: &str) -> Outcome<bool> {
         mean(|rank| 1.0 / rank as f64),
     ];
     let name = folder.file_name().unwrap_or_default().display();
-    // The flat list also has the status tool.
-    let tools = flat["tools"].as_array().map_or(0, Vec::len).saturating_sub(1);
+    let listed = flat["tools"].as_array().into_iter().flatten();
+    let tools: Vec<_> = listed.filter(|tool| tool["name"] != "bridge_status").collect();
+    let typed = tools.iter().filter(|tool| is_typed_in_full(&mut bridge, tool)).count();
     let [hit1, hit5, mrr] = figures;
     println!(
-        "| {name} | {tools} | {} | {hit1:.3} | {hit5:.3} | {mrr:.3} | {} | {} |",
+        "| {name} | {} | {} | {hit1:.3} | {hit5:.3} | {mrr:.3} | {:.3} | {} | {:.3} | {} |",
+        tools.len(),
         cases.len(),
-        list_bytes + bytes[bytes.len() / 2],
+        named.iter().filter(|&&is_named| is_named).count() as f64 / cases.len() as f64,
+        bytes[bytes.len() / 2],
+        typed as f64 / tools.len() as f64,
         flat.to_string().len()
     );
     let below: Vec<_> = (0..FIGURES.len()).filter(|&at| figures[at] < floors[at]).collect();
@@ -117,19 +122,46 @@ fn start(scratch: &Scratch, servers: &Map<String, Value>, mode: &str) -> Client 
     bridge
 }
 
-/// The rank of the first relevant tool among ten, and the bytes of a default search and one description.
-fn ask(bridge: &mut Client, case: &Case) -> (Option<usize>, usize) {
-    let relevant: Vec<_> = case.relevant.iter().map(|(server, tool)| format!("{server}__{tool}")).collect();
-    let found = text(bridge, "search_tools", json!({"query": case.query, "limit": 10}));
-    let found: Value = serde_json::from_str(&found).expect("search_tools answers with JSON");
-    let names = found["tools"].as_array().into_iter().flatten().filter_map(|tool| tool["name"].as_str());
-    let hit = (1..).zip(names).find(|(_, name)| relevant.iter().any(|relevant| relevant == name));
+impl Case {
+    fn is_relevant(&self, name: &Value) -> bool {
+        self.relevant.iter().any(|(server, tool)| *name == format!("{server}__{tool}"))
+    }
+}
 
-    let described = hit.map(|(_, name)| name).or(found["tools"][0]["name"].as_str());
-    let search_bytes = text(bridge, "search_tools", json!({"query": case.query})).len();
-    let describe_bytes =
-        described.map_or(0, |name| text(bridge, "describe_tool", json!({"name": name})).len());
-    (hit.map(|(rank, _)| rank), search_bytes + describe_bytes)
+/// The rank of the first relevant tool among ten.
+fn rank(bridge: &mut Client, case: &Case) -> Option<usize> {
+    let (found, _) = search(bridge, json!({"query": case.query, "limit": 10}));
+    items(&found["tools"]).position(|hit| case.is_relevant(&hit["name"])).map(|place| place + 1)
+}
+
+/// Whether a default search names a relevant tool, and the bytes of its reply.
+fn first_reply(bridge: &mut Client, case: &Case) -> (bool, usize) {
+    let (found, bytes) = search(bridge, json!({"query": case.query}));
+    let mut names = items(&found["tools"]).map(|hit| &hit["name"]).chain(items(&found["more"]));
+    (names.any(|name| case.is_relevant(name)), bytes)
+}
+
+/// Whether the tool's hit has each required parameter, with no mark in its type.
+fn is_typed_in_full(bridge: &mut Client, tool: &Value) -> bool {
+    let (found, _) = search(bridge, json!({"query": tool["name"], "limit": 1}));
+    let lines: Vec<_> = items(&found["tools"][0]["params"]).filter_map(Value::as_str).collect();
+    items(&tool["inputSchema"]["required"]).filter_map(Value::as_str).all(|name| {
+        let written = lines.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
+        // Words on the format follow the type, in brackets.
+        let is_whole = |written: &str| {
+            written.find('…').is_none_or(|mark| written[..mark].contains(" (") && written.ends_with("…)"))
+        };
+        written.is_some_and(is_whole)
+    })
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn search(bridge: &mut Client, arguments: Value) -> (Value, usize) {
+    let text = text(bridge, "search_tools", arguments);
+    (serde_json::from_str(&text).expect("search_tools answers with JSON"), text.len())
 }
 
 fn text(bridge: &mut Client, tool: &str, arguments: Value) -> String {

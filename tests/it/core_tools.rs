@@ -98,7 +98,7 @@ fn the_directory_of_backends_is_bounded() {
 }
 
 #[test]
-fn call_arguments_are_taken_whole_or_refused_with_the_schema() {
+fn call_arguments_are_taken_whole_or_refused_with_the_signature() {
     let world = World::new();
     let shop = shop(&world);
     let mut client = layered(&world, &shop);
@@ -114,7 +114,10 @@ fn call_arguments_are_taken_whole_or_refused_with_the_schema() {
         json!({"arguments": "sku=A"}),
         json!({"arguments": "[1]"}),
     ] {
-        has(client.refused("call_tool", call("shop__create_order", stray)), &["sku", "required"]);
+        has(
+            client.refused("call_tool", call("shop__create_order", stray)),
+            &["(sku: string, comment?: string)"],
+        );
     }
     client.refused("call_tool", json!({}));
     assert_eq!(shop.received("tools/call").len(), 0);
@@ -128,7 +131,7 @@ fn call_arguments_are_taken_whole_or_refused_with_the_schema() {
 }
 
 #[test]
-fn an_error_about_missing_arguments_carries_the_schema() {
+fn an_error_about_missing_arguments_carries_the_signature() {
     let world = World::new();
     let shop = shop(&world);
     let mut client = layered(&world, &shop);
@@ -138,7 +141,7 @@ fn an_error_about_missing_arguments_carries_the_schema() {
     {
         let arguments = json!({"name": "shop__create_order", "arguments": {"do": [step]}});
         let reply = client.request("tools/call", json!({"name": "call_tool", "arguments": arguments}));
-        has(reply, &["sku", "properties"]);
+        has(reply, &["sku is missing", "(sku: string, comment?: string)"]);
     }
 }
 

@@ -4,11 +4,13 @@ mod auth;
 mod cache;
 mod core_tools;
 mod failure;
+mod kept;
 mod policy;
 mod protocol;
 mod search;
 mod serving;
 mod shell;
+mod signatures;
 mod tenants;
 
 mod prelude;

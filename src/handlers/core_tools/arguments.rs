@@ -1,6 +1,8 @@
 //! A core tool's arguments. A wrong one is refused with what to write; null counts as absent.
 
+use crate::memory::Shaping;
 use crate::protocol::json::{self, Object};
+use crate::protocol::selection::Paths;
 use crate::text;
 
 pub struct Arguments<'a>(pub Object<'a>);
@@ -35,6 +37,17 @@ impl Arguments<'_> {
         self.raw(&[key])
             .map(|raw| parse(raw).ok_or_else(|| format!("{key:?} must be a whole number, 0 or more.")))
             .transpose()
+    }
+
+    /// An empty `select` is none, since some models fill in every parameter.
+    pub fn shaping(&self) -> Result<Shaping, String> {
+        let select =
+            self.raw(&["select"]).filter(|raw| json::items(raw).is_none_or(|paths| !paths.is_empty()));
+        let select = select.map(Paths::from_json).transpose().map_err(|problem| problem + ".")?;
+        match self.raw(&["keep"]).map_or("false", |raw| raw.trim_matches('"')) {
+            keep @ ("true" | "false") => Ok(Shaping { select, keep: keep == "true" }),
+            _ => Err("\"keep\" must be true or false.".into()),
+        }
     }
 
     pub fn allow_only(&self, keys: &[&str]) -> Result<(), String> {

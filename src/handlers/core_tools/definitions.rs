@@ -12,6 +12,9 @@ use crate::{secrets, text};
 
 const MAX_WARNINGS_SHOWN: usize = 40;
 const STRING: &str = r#"{"type":"string"}"#;
+const STRINGS: &str = r#"{"anyOf":[{"type":"string"},{"type":"array","items":{"type":"string"}}]}"#;
+const SELECT: &str = r#"{"type":"array","items":{"type":"string"},"description":"Return only these paths of a JSON result, like data.list[].id"}"#;
+const KEEP: &str = r#"{"type":"boolean","description":"Return only an id and an outline"}"#;
 const INTEGER: &str = r#"{"type":"integer"}"#;
 
 pub fn listed_definitions(view: View, has_search: bool, has_read_call: bool) -> Vec<String> {
@@ -67,20 +70,16 @@ fn definition(view: View, Name { name, core, is_funnels }: Name) -> Object<'stat
             )
         }
         Core::Describe => (
-            "Get a tool's full definition and input schema.".into(),
-            vec![(tool_key, STRING)],
+            "Get the full definition of a tool, or of a list of tools.".into(),
+            vec![(tool_key, STRINGS)],
             Some(tool_key),
         ),
         Core::Call | Core::CallRead => {
-            let which = if core == Core::Call { "any" } else { "a read-only" };
+            let arguments = r#"{"type":"object","additionalProperties":true}"#;
             let mut properties =
-                vec![(tool_key, STRING), ("arguments", r#"{"type":"object","additionalProperties":true}"#)];
-            properties.extend(view.tenants.map(|_| (ORG_KEY, STRING)));
-            (
-                format!("Call {which} tool by its full name, with arguments as its schema says."),
-                properties,
-                Some(tool_key),
-            )
+                vec![(tool_key, STRING), ("arguments", arguments), ("select", SELECT), ("keep", KEEP)];
+            properties.extend(view.tenants.map(|_| (ORG_KEY, STRINGS)));
+            (call_description(view, core), properties, Some(tool_key))
         }
         Core::LoadToolset => {
             let names = text::list(view.settings.toolsets.iter().map(|(name, _)| name), 50);
@@ -95,8 +94,15 @@ fn definition(view: View, Name { name, core, is_funnels }: Name) -> Object<'stat
             )
         }
         Core::ReadResult => {
-            let description = "Read more of a result that was cut, from `offset`, or `find` text in it. Runs nothing again.";
-            (description.into(), vec![("id", STRING), ("offset", INTEGER), ("find", STRING)], Some("id"))
+            let description = "Read a cut or kept result from `offset`, `find` text in it, or `select` from it. Runs nothing again.";
+            let properties = vec![
+                ("id", STRING),
+                ("offset", INTEGER),
+                ("find", STRING),
+                ("select", SELECT),
+                ("keep", KEEP),
+            ];
+            (description.into(), properties, Some("id"))
         }
     };
     let properties = properties.into_iter().fold(Object::new(), |all, (key, schema)| all.with(key, schema));
@@ -131,13 +137,32 @@ fn status_description(view: View) -> String {
     secrets::mask(&description).into_owned()
 }
 
+fn call_description(view: View, core: Core) -> String {
+    if let Some(call) =
+        view.core.name_of(Core::Call).filter(|_| core == Core::CallRead && view.core.chosen.is_none())
+    {
+        return format!("The same as {call}, for tools marked readOnly. Prefer it for those.");
+    }
+    let which = if core == Core::Call { "any" } else { "a read-only" };
+    let mut description = format!(
+        r#"Call {which} tool by its full name. To hand a result to another tool without retyping it, call with `keep`, then give {{"$result":"r1"}} (optionally with "select") as an argument's value."#
+    );
+    if let Some(read) = view.core.name_of(Core::ReadResult) {
+        description += &format!(" The tool {read}(id, offset?, find?, select?) reads a kept result.");
+    }
+    if view.tenants.is_some() {
+        description += " A list as orgKey calls each of them.";
+    }
+    description
+}
+
 fn search_description(view: View) -> String {
-    let next = match (view.core.name_of(Core::Describe), view.core.name_of(Core::Call)) {
-        (Some(describe), Some(call)) => format!(", then use {describe} and {call}"),
-        _ => String::new(),
-    };
+    let describe = view.core.name_of(Core::Describe).map(|name| format!("; {name} has what … leaves out"));
+    let call = view.core.name_of(Core::Call).map(|name| format!(", enough for {name}"));
     format!(
-        "Find tools by keywords{next}. `system` alone browses one backend. Backends: {}",
+        "Find tools by keywords. Hits have typed params{}{}. `more` names further tools. `system` alone names all of one backend's. Backends: {}",
+        call.unwrap_or_default(),
+        describe.unwrap_or_default(),
         directory(view, 0)
     )
 }

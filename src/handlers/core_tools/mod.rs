@@ -2,6 +2,7 @@
 
 mod arguments;
 mod definitions;
+mod describe;
 mod enable;
 mod run;
 mod search;

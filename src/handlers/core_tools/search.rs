@@ -1,8 +1,11 @@
 //! The search tool. It only reports: it never picks or runs a tool.
 
+use std::collections::HashSet;
+
 use super::arguments::{Arguments, texts};
 use super::enable::enable;
 use crate::catalog::{Entry, Lookup, Place, Source, policy};
+use crate::handlers::definitions::signature;
 use crate::handlers::directory::directory;
 use crate::handlers::plan::{Effect, Halt, Reason, Wait};
 use crate::handlers::planner::Planner;
@@ -10,7 +13,6 @@ use crate::handlers::view::View;
 use crate::ids::{Id, SourceId};
 use crate::protocol::List;
 use crate::protocol::json::{self, Object};
-use crate::protocol::schema::Parameters;
 use crate::search::{self, DocId, Found, Hit, Query};
 use crate::tenant::ORG_KEY;
 use crate::{secrets, text};
@@ -18,7 +20,15 @@ use crate::{secrets, text};
 const DEFAULT_LIMIT: usize = 5;
 /// More results make a model choose worse; a narrower query serves it better.
 const MAX_RESULTS: usize = 10;
-const MAX_PARAMETERS: usize = 5;
+/// For one hit's optional parameters in all, and for each required one.
+const SIGNATURE_ROOM: usize = 300;
+/// `more` fills a reply up to this size, but always gets its least.
+const REPLY_BYTES: usize = 1_950;
+const MIN_MORE_BYTES: usize = 500;
+const MAX_BROWSE_BYTES: usize = 6_000;
+/// How many hits `more` starts with, and how many are ranked to order the rest of it.
+const NEXT_HITS: usize = 8;
+const RANKED_HITS: usize = 60;
 
 pub fn search(planner: &mut Planner, arguments: &Arguments) -> Result<String, Halt> {
     let view = planner.view;
@@ -32,11 +42,23 @@ pub fn search(planner: &mut Planner, arguments: &Arguments) -> Result<String, Ha
     let system = system.map(|name| source_named(view, &name)).transpose()?;
 
     let found = match system {
-        _ if !words.is_empty() => rank(planner, &Query { text: words, all_words, limit: end }, system)?,
-        Some(source) => browse(view, source, end),
-        None => Found { hits: Vec::new(), more: false, corrections: Vec::new() },
+        _ if !words.is_empty() => {
+            rank(planner, &Query { text: words, all_words, limit: end.saturating_add(RANKED_HITS) }, system)?
+        }
+        Some(source) => Found { hits: browse(view, source).collect(), corrections: Vec::new() },
+        None => Found { hits: Vec::new(), corrections: Vec::new() },
     };
-    let page = found.hits.get(offset..).unwrap_or_default();
+    let (seen, later) = found.hits.split_at(end.min(found.hits.len()));
+    let page = seen.get(offset..).unwrap_or_default();
+    let tools = json::array(page.iter().map(|hit| summarise(view, hit)));
+    let more = match words.is_empty() {
+        true => names(view, later.iter().map(|hit| hit.entry), MAX_BROWSE_BYTES),
+        false => {
+            let room = REPLY_BYTES.saturating_sub(tools.len()).max(MIN_MORE_BYTES);
+            names(view, related(view, seen, page, later), room)
+        }
+    };
+    let next = end.saturating_add(if words.is_empty() { more.len() } else { 0 });
     let mut notes: Vec<String> = found
         .corrections
         .iter()
@@ -51,12 +73,15 @@ pub fn search(planner: &mut Planner, arguments: &Arguments) -> Result<String, Ha
         refresh_stale(planner, system)?;
         let systems = text::list(view.catalog.sources().iter().map(|source| &source.name), 20);
         notes.push(format!("No tool matches. Try other words, in the language of the tools' descriptions, or browse with `{dashes}system` alone: {systems}."));
-    } else if found.more {
-        notes.push(format!("More with {dashes}offset {end}."));
+    } else if next < found.hits.len() {
+        notes.push(format!("More with {dashes}offset {next}."));
     }
     notes.extend(gaps(view, system));
 
-    let mut report = Object::new().with("tools", json::array(page.iter().map(|hit| summarise(view, hit))));
+    let mut report = Object::new().with("tools", tools);
+    if !more.is_empty() {
+        report.push("more", json::strings(more));
+    }
     if !notes.is_empty() {
         report = report.with_string("note", &secrets::known().mask(&notes.join(" ")));
     }
@@ -114,18 +139,43 @@ fn rank(planner: &Planner, query: &Query, system: Option<SourceId>) -> Result<Fo
     {
         found.hits.retain(|hit| hit.entry != target.entry);
         found.hits.insert(0, hit_at(place, target.entry));
-        found.more |= found.hits.len() > query.limit;
-        found.hits.truncate(query.limit);
         found.corrections.clear();
     }
     Ok(found)
 }
 
-fn browse(view: View, source: SourceId, limit: usize) -> Found {
-    let places = view.catalog.source(source).reachable().map(|(position, _)| Place { source, position });
-    let places = places.filter(|&place| view.catalog.is_for_model(&[place]));
-    let mut hits = places.filter_map(|place| Some(hit_at(place, view.catalog.entry_at(place)?)));
-    Found { hits: hits.by_ref().take(limit).collect(), more: hits.next().is_some(), corrections: Vec::new() }
+fn browse(view: View, source: SourceId) -> impl Iterator<Item = Hit> {
+    let places = view.catalog.source(source).reachable().map(move |(position, _)| Place { source, position });
+    let places = places.filter(move |&place| view.catalog.is_for_model(&[place]));
+    places.filter_map(move |place| Some(hit_at(place, view.catalog.entry_at(place)?)))
+}
+
+/// The entries for `more`: the next hits, then the other tools of the page's backends. A query that is only a
+/// paraphrase often finds the right backend, and the model knows the tool when it sees the name.
+fn related(view: View, seen: &[Hit], page: &[Hit], later: &[Hit]) -> impl Iterator<Item = usize> {
+    let mut groups = HashSet::new();
+    let best = page.iter().filter(move |hit| groups.insert(hit.doc.group));
+    let neighbours = best.flat_map(move |best| {
+        let ranked = later.iter().filter(|hit| hit.doc.group == best.doc.group).map(|hit| hit.entry);
+        ranked.chain(browse(view, place_of(best).source).map(|hit| hit.entry))
+    });
+    let mut named: HashSet<usize> = seen.iter().map(|hit| hit.entry).collect();
+    later
+        .iter()
+        .take(NEXT_HITS)
+        .map(|hit| hit.entry)
+        .chain(neighbours)
+        .filter(move |&entry| named.insert(entry))
+}
+
+/// As many full names as fit in `room` bytes of JSON.
+fn names<'a>(view: View<'a>, entries: impl Iterator<Item = usize>, room: usize) -> Vec<&'a str> {
+    let mut bytes = 0;
+    let fits = |name: &&str| {
+        bytes += name.len() + r#""","#.len();
+        bytes <= room
+    };
+    entries.map(|entry| &*view.catalog.entries()[entry].name).take_while(fits).collect()
 }
 
 /// For a search that has found nothing: the tool may be newer than the catalog. A child is woken for this
@@ -166,14 +216,6 @@ fn summarise(view: View, hit: &Hit) -> String {
     let (entry, place) = (&view.catalog.entries()[hit.entry], place_of(hit));
     let (tool, overrides) = (view.catalog.tool(place), view.catalog.overrides(place));
     let description = policy::description(&overrides).map_or_else(|| tool.description(), Into::into);
-    let mut hidden = policy::fixed_names(&overrides);
-    hidden.extend(view.tenants_of(place).into_iter().flat_map(|tenants| tenants.own_arguments()));
-    let (parameters, mut shown) = (Parameters::of(tool.schema()), Vec::new());
-    for name in parameters.required.iter().chain(&parameters.declared) {
-        if shown.len() < MAX_PARAMETERS && !shown.contains(&name) && !hidden.contains(&&**name) {
-            shown.push(name);
-        }
-    }
     let mut summary = Object::new()
         .with_string("name", &entry.name)
         .with_string("summary", &search::summary(&tool.name, &description));
@@ -182,7 +224,7 @@ fn summarise(view: View, hit: &Hit) -> String {
     {
         summary.push(ORG_KEY, json::strings(orgs.iter().map(|org| &org.key)));
     }
-    summary.push("params", json::strings(shown));
+    summary.push("params", json::strings(signature(view, &entry.copies, SIGNATURE_ROOM)));
     if view.catalog.is_direct(&entry.copies) {
         summary.push("callDirectly", "true");
     } else if view.catalog.is_read_only(&entry.copies) {
