@@ -380,12 +380,7 @@ fn a_shared_group_ranks_as_if_it_had_been_indexed_by_itself() {
                 let query = Query { text: &random.text(PIECES, 20), all_words: random.one_in(4), limit };
                 let entry = *random.pick(&[number, |id: DocId| Some(id.position)]);
                 let (a, b) = (shared.search(&query, entry), plain.search(&query, entry));
-                assert_eq!(
-                    (a.hits, a.corrections),
-                    (b.hits, b.corrections),
-                    "{}",
-                    query.text
-                );
+                assert_eq!((a.hits, a.corrections), (b.hits, b.corrections), "{}", query.text);
             }
         }
         for group in 0..groups.len() {

@@ -159,3 +159,15 @@ fn the_shell_selects_and_loses_nothing_on_a_miss() {
     assert_eq!(missed.exits(1).trim(), REPORT);
     has(missed.stderr, &["the call ran", "rows", "total: number"]);
 }
+
+#[test]
+fn select_holds_for_the_result_of_a_task() {
+    let world = World::new();
+    let done = json!({"taskId": "t", "status": "completed", "result": text_result(REPORT)}).to_string();
+    let mock = world.child("m", json!({"versions": [MODERN], "on": {"tasks/get": [["result", done]]}}));
+    let mut client = world.serve_as(MODERN, json!({"servers": {"m": mock.entry}}));
+    let started = json!({"resultType": "task", "taskId": "t", "status": "working"});
+    let task = client.call("call_tool", giving(started, json!({"select": ["code"]})));
+    let status = client.result("tasks/get", json!({"taskId": task["taskId"]}));
+    assert_eq!(text(&status["result"]), r#"{"code":200}"#);
+}

@@ -153,19 +153,11 @@ fn browse(view: View, source: SourceId) -> impl Iterator<Item = Hit> {
 /// The entries for `more`: the next hits, then the other tools of the page's backends. A query that is only a
 /// paraphrase often finds the right backend, and the model knows the tool when it sees the name.
 fn related(view: View, seen: &[Hit], page: &[Hit], later: &[Hit]) -> impl Iterator<Item = usize> {
-    let mut groups = HashSet::new();
-    let best = page.iter().filter(move |hit| groups.insert(hit.doc.group));
-    let neighbours = best.flat_map(move |best| {
-        let ranked = later.iter().filter(|hit| hit.doc.group == best.doc.group).map(|hit| hit.entry);
-        ranked.chain(browse(view, place_of(best).source).map(|hit| hit.entry))
-    });
+    let is_neighbour = |hit: &&Hit| page.iter().any(|best| best.doc.group == hit.doc.group);
+    let ranked = later.iter().take(NEXT_HITS).chain(later.iter().filter(is_neighbour)).copied();
+    let unranked = page.iter().flat_map(move |best| browse(view, place_of(best).source));
     let mut named: HashSet<usize> = seen.iter().map(|hit| hit.entry).collect();
-    later
-        .iter()
-        .take(NEXT_HITS)
-        .map(|hit| hit.entry)
-        .chain(neighbours)
-        .filter(move |&entry| named.insert(entry))
+    ranked.chain(unranked).map(|hit| hit.entry).filter(move |&entry| named.insert(entry))
 }
 
 /// As many full names as fit in `room` bytes of JSON.

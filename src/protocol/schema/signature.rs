@@ -6,9 +6,8 @@ use crate::text;
 
 const MAX_NESTING: usize = 5;
 const MAX_HINT_CHARS: usize = 44;
-/// What a description says from one of these on is about a value's form. In lower case.
-const FORMAT_WORDS: [&str; 16] = [
-    "yyyy",
+/// Words in a description that name a value's form, in lower case,
+const FORMATS: [&str; 12] = [
     "iso 8601",
     "iso8601",
     "rfc 3339",
@@ -16,15 +15,14 @@ const FORMAT_WORDS: [&str; 16] = [
     "comma separated",
     "absolute path",
     "json string",
+    "json array",
+    "json object",
     "base64",
-    "format:",
-    "in the format",
     "in milliseconds",
     "in seconds",
-    "e.g.",
-    "格式",
-    "例如",
 ];
+/// and words that lead up to one.
+const LEAD_INS: [&str; 6] = ["yyyy", "format:", "in the format", "e.g.", "格式", "例如"];
 
 impl Types<'_> {
     /// One line for each parameter, the required first. The optional ones get about `room` bytes in all,
@@ -60,7 +58,7 @@ impl Types<'_> {
 
     fn parameter(&self, field: &Field, room: usize) -> String {
         let written = (0..=MAX_NESTING).rev().find_map(|nesting| {
-            let mut writer = Writer { types: self, text: String::new(), room };
+            let mut writer = Writer { types: self, text: String::new(), room, steps_left: 4 * room };
             writer.write_type(field.id, nesting, field.is_required).map(|()| writer.text)
         });
         let mut line = label(field) + written.as_deref().unwrap_or("…");
@@ -87,11 +85,14 @@ struct Writer<'a> {
     types: &'a Types<'a>,
     text: String,
     room: usize,
+    /// Repeats are written and then taken back, so the text's length alone does not bound the work.
+    steps_left: usize,
 }
 
 impl Writer<'_> {
     fn write(&mut self, text: &str) -> Option<()> {
         self.text += text;
+        self.steps_left = self.steps_left.checked_sub(1)?;
         (self.text.len() <= self.room).then_some(())
     }
 
@@ -100,9 +101,16 @@ impl Writer<'_> {
         let whole = &self.types.all[id];
         let is_shown =
             |variant: &&Variant| shows_null || variant.kind != Kind::Null || whole.variants.len() == 1;
-        for (place, variant) in whole.variants.iter().filter(is_shown).enumerate() {
-            self.write(if place == 0 { "" } else { "|" })?;
+        let mut written = Vec::new();
+        for variant in whole.variants.iter().filter(is_shown) {
+            let before = self.text.len();
+            self.write(if written.is_empty() { "" } else { "|" })?;
+            let start = self.text.len();
             self.write_variant(variant, nesting)?;
+            match written.iter().any(|earlier| *earlier == self.text[start..]) {
+                true => self.text.truncate(before),
+                false => written.push(self.text[start..].to_owned()),
+            }
         }
         self.write(match whole.is_partial {
             true => "…",
@@ -174,12 +182,17 @@ fn literal(raw: &str) -> String {
     text::shorten(&spelt, 60).into_owned()
 }
 
-/// The words of a description that say how to write the value.
+/// The words that say how to write the value. Lines after the first tend to be about parts of it.
 fn format_in(description: &str) -> Option<&str> {
-    let lower = description.to_ascii_lowercase();
-    let (start, word) = FORMAT_WORDS.iter().filter_map(|word| Some((lower.find(word)?, word))).min()?;
-    let after = start + word.len();
-    let ends =
-        [". ", "\n", ")", ";", "。", "）", "；"].iter().filter_map(|end| description[after..].find(end));
-    Some(description[start..ends.min().map_or(description.len(), |end| after + end)].trim_end_matches('.'))
+    let line = description.trim_start().lines().next()?;
+    let lower = line.to_ascii_lowercase();
+    let (start, words) =
+        FORMATS.iter().chain(&LEAD_INS).filter_map(|words| Some((lower.find(words)?, words))).min()?;
+    let mut end = start + words.len();
+    if LEAD_INS.contains(words) {
+        let stops =
+            [". ", " (", ")", ";", "。", "（", "）", "；"].iter().filter_map(|stop| line[end..].find(stop));
+        end = stops.min().map_or(line.len(), |stop| end + stop);
+    }
+    Some(line[start..end].trim_end_matches(['.', '`']))
 }

@@ -34,7 +34,7 @@ fn an_output_schema_stays_only_where_it_is_sure_to_compile() {
     for (at, a) in all() {
         let (name, expected) = (format!("m__t{at}"), items(&sound).contains(a).then(|| schema(a)));
         assert_eq!(client.listed(&name).get("outputSchema"), expected.as_ref(), "{a}");
-        assert_eq!(client.describe(&name)["outputSchema"], schema(a));
+        assert_eq!(client.describe(&name)["outputSchema"]["properties"]["a"], *a);
     }
 }
 

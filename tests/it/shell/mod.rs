@@ -88,7 +88,12 @@ fn list_search_and_describe_show_what_the_model_sees() {
     for (arguments, code, shown, hidden) in [
         (&["list"][..], 0, &["search_tools", "bytes", "tokens"][..], "shop__act"),
         (&["list", "--all"], 0, &["shop__act", "shop__get_order"], "wipe"),
-        (&["search", "订单"], 0, &["shop__get_order", "Look up one order"], "shop__act"),
+        (
+            &["search", "订单"],
+            0,
+            &["shop__get_order(id?: string)", "Look up one order", "Also: shop__act"],
+            "wipe",
+        ),
         (&["describe", "shop__get_order"], 0, &["查询订单", "id"], "wipe"),
         (&["describe", "shop__get_ordr"], 1, &["shop__get_order"], "wipe"),
         (&["describe", "shop__wipe"], 1, &[], "inputSchema"),
