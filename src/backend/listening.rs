@@ -71,11 +71,16 @@ impl Backend {
             return;
         }
         for list in [List::Tools, List::Prompts, List::Resources] {
-            if self.session.announces(list)
-                && let Ok(message) = Message::parse(message::notification(&list.changed_method(), "{}"))
-            {
-                self.events.push_back(BackendEvent::Message { message, during: None });
+            if self.session.announces(list) {
+                self.assume_changed(list);
             }
+        }
+    }
+
+    /// Acts as if the backend had announced a change.
+    pub(super) fn assume_changed(&mut self, list: List) {
+        if let Ok(message) = Message::parse(message::notification(&list.changed_method(), "{}")) {
+            self.events.push_back(BackendEvent::Message { message, during: None });
         }
     }
 

@@ -1,6 +1,5 @@
 //! A server's key or login: what follows from a new one, and the remedy when it is refused.
 
-use super::event::BackendEvent;
 use super::refusals::{is_key_refusal, key_remedy};
 use super::state::Backend;
 use crate::auth::challenge::Challenge;
@@ -9,7 +8,7 @@ use crate::config::{AuthProgram, Endpoint};
 use crate::link::{Failure, Headers, Reach};
 use crate::protocol::List;
 use crate::protocol::json;
-use crate::protocol::message::{Message, own_id};
+use crate::protocol::message::own_id;
 use crate::secrets;
 use crate::url::Parts;
 
@@ -34,10 +33,7 @@ impl Backend {
         // Another token may be another account's, or have other scopes, and so see other lists.
         if self.auth_program().is_some() && self.is_ready() && headers != self.link.printed[0] {
             for list in [List::Tools, List::Prompts, List::Resources] {
-                let notice = format!(r#"{{"jsonrpc":"2.0","method":"{}"}}"#, list.changed_method());
-                if let Ok(message) = Message::parse(notice) {
-                    self.events.push_back(BackendEvent::Message { message, during: None });
-                }
+                self.assume_changed(list);
             }
         }
         self.link.printed.swap(0, 1);

@@ -48,6 +48,13 @@ pub enum Done {
     ToolList(ToolList),
     Forward(Box<Forward>),
     Listen(Filter),
+    /// Calls of their own, whose results are joined in this order.
+    Parts(Vec<Part>),
+}
+
+pub struct Part {
+    pub label: String,
+    pub request: Request,
 }
 
 pub enum Halt {
@@ -83,6 +90,10 @@ pub enum Reason {
     Refresh,
     /// Policy has to see the tools that the backend has now.
     Confirm,
+    /// The same, after a fetch that may have begun before the backend announced a change.
+    Reconfirm,
+    /// A person may have logged in since the backend refused.
+    Login,
     /// The index is built a little at a time, between events.
     Index,
     Files {
@@ -145,6 +156,8 @@ pub enum Effect {
 
     Tenant(Note),
     Keep(Kept),
+    /// Holds their hash.
+    GaveInstructions(u64),
     Link(SourceId, String),
     Record(RecordedCall),
     UpdateTask {

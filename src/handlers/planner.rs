@@ -60,12 +60,26 @@ impl<'a> Planner<'a> {
     pub fn await_catalogs(&mut self, until: Instant) -> Result<(), Halt> {
         let view = self.view;
         self.await_loaded(view.catalog.sources().ids())?;
+        self.await_logins()?;
         for (id, source) in view.catalog.sources().enumerate() {
             if source.is_stale(view.now) {
                 self.effects.push(Effect::RefreshIfStale(id));
             }
         }
         self.wait_once(Reason::Startup, view.loading(), Some(until))
+    }
+
+    /// Lists again the servers that are down for want of a login, so that the first request after one sees them.
+    pub fn await_logins(&mut self) -> Result<(), Halt> {
+        let view = self.view;
+        let mut lists = Vec::new();
+        for (id, source) in view.catalog.sources().enumerate() {
+            if source.failure.is_some() && view.lister(id).awaits_login() && !self.has_waited(Reason::Login) {
+                self.effects.push(Effect::Fetch(id));
+                lists.push((id, List::Tools));
+            }
+        }
+        self.wait_once(Reason::Login, lists, Some(view.now + view.settings.startup_wait))
     }
 
     /// Waits for these lists from the servers that are loading, but not for a slow one.

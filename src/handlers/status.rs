@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::logins::await_logins;
 use super::plan::{Halt, Reason};
 use super::planner::Planner;
 use super::view::View;
@@ -73,7 +72,7 @@ pub(super) fn status_tool(planner: &mut Planner) -> Result<String, Halt> {
     planner.await_loaded(view.catalog.sources().ids())?;
     let until = view.started + PATIENCE.min(view.settings.startup_wait);
     planner.wait_once(Reason::Startup, view.loading(), Some(until))?;
-    await_logins(planner)?;
+    planner.await_logins()?;
     let report = serde_json::to_string(&status(view, planner.files(true)?)).unwrap_or_default();
     Ok(secrets::mask_json(report.into()).into_owned())
 }

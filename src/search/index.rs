@@ -73,7 +73,7 @@ impl Index {
     pub fn search(&self, query: &Query, entry: impl Fn(DocId) -> Option<usize>) -> Found {
         let plan = plan::plan(query, &self.vocabulary);
         let scorer = Scorer::new(&plan, query.text);
-        let mut top = TopHits::new(query.limit.saturating_add(1));
+        let mut top = TopHits::new(query.limit);
         // A shared segment is scored once for all the groups whose names make no difference.
         let mut scored = HashMap::with_hasher(QuickHasher::default());
         for (group, Group { system, segments, .. }) in self.groups.iter().enumerate() {
@@ -88,9 +88,6 @@ impl Index {
                 start += segment.documents.len();
             }
         }
-        let mut hits = top.into_hits();
-        let more = hits.len() > query.limit;
-        hits.truncate(query.limit);
-        Found { hits, more, corrections: plan.corrections }
+        Found { hits: top.into_hits(), corrections: plan.corrections }
     }
 }

@@ -35,8 +35,6 @@ pub struct Hit {
 pub struct Found {
     /// Best first.
     pub hits: Vec<Hit>,
-    /// Whether there are hits beyond the limit.
-    pub more: bool,
     /// Each word as typed, and the word that was searched in its place.
     pub corrections: Vec<(String, String)>,
 }

@@ -6,12 +6,14 @@ mod cache;
 mod clients;
 mod core_tools;
 mod failure;
+mod kept;
 mod policy;
 mod protocol;
 mod read_only;
 mod search;
 mod serving;
 mod shell;
+mod signatures;
 mod strain;
 mod tenants;
 

@@ -55,7 +55,7 @@ pub fn random(random: &mut Random) -> Settings {
         cache_dir: random.one_in(2).then(|| "cache".into()),
         log_level: Default::default(),
         log_format: Default::default(),
-        audit_log: random.one_in(2).then(|| "audit".into()),
+        audit_log: random.one_in(2).then(|| Ok("audit".into())),
         max_message_bytes: 1 << 20,
         max_result_chars: None,
     }

@@ -195,9 +195,9 @@ fn customs(tenancy: &Tenancy) -> String {
 #[test]
 fn customisations_and_their_defaults() {
     let world = World::new(&[]);
-    let wrong = r#""systemName":"","tenantLabel":null,"credentialField":"orgKey","tenantIdField":"token","hiddenArgs":"x",
-        "invalidCodes":[true],"invalidCodeReasons":[],"loginCommand":1,"tokenPointer":"a.b","language":"fr","#;
-    for (top, warnings) in [("", 0), (wrong, 10)] {
+    let wrong = r#""systemName":"","tenantLabel":null,
+        "invalidCodes":[true],"invalidCodeReasons":[],"loginCommand":1,"language":"fr","#;
+    for (top, warnings) in [("", 0), (wrong, 6)] {
         let settings = world.load(&config(top, THREE));
         assert_eq!(settings.warnings.len(), warnings);
         let tenancy = settings.tenancy.unwrap();
@@ -216,6 +216,22 @@ fn customisations_and_their_defaults() {
     let tenancy = tenancy(&world, own, THREE);
     assert_eq!(customs(&tenancy), "PLM site jwt siteId jwt+siteId rc -1+A02 plm-login /{key} /last");
     assert_eq!(pairs(&tenancy.invalid_code_reasons), [("-1", "gone")]);
+}
+
+#[test]
+fn a_wrong_key_that_decides_about_credentials_leaves_no_route() {
+    let world = World::new(&[]);
+    let wrong = [
+        r#""credentialField":"orgKey","#,
+        r#""tenantIdField":"token","#,
+        r#""hiddenArgs":"x","#,
+        r#""tokenPointer":"a.b","#,
+    ];
+    for top in wrong {
+        let settings = world.load(&config(top, THREE));
+        assert_eq!(settings.warnings.len(), 1, "{top}");
+        assert!(settings.tenancy.is_none_or(|tenancy| tenancy.routes.is_empty()), "{top}");
+    }
 }
 
 #[test]
