@@ -49,7 +49,7 @@ impl Key {
 }
 
 /// All but the lists. It is small enough to read before `initialize` is answered.
-#[derive(Serialize, Deserialize, Hash)]
+#[derive(Serialize, Deserialize, Hash, Default)]
 pub struct About {
     pub ttl: Duration,
     pub has_list: [bool; 4],

@@ -10,7 +10,7 @@ use crate::protocol::json::Object;
 use crate::text;
 
 const COMMANDS: [&str; 7] = ["list", "search", "describe", "call", "check", "snapshot", "stats"];
-const OPTIONS: [&str; 16] = [
+const OPTIONS: [&str; 17] = [
     "config",
     "home",
     "name",
@@ -18,6 +18,7 @@ const OPTIONS: [&str; 16] = [
     "no-user-config",
     "no-cache",
     "record",
+    "strict",
     "json",
     "status",
     "version",
@@ -57,6 +58,7 @@ pub struct Flags {
     pub selection: Selection,
     pub json: bool,
     pub record: Option<PathBuf>,
+    pub strict: bool,
 }
 
 /// What only some commands take.
@@ -72,8 +74,13 @@ pub fn parse(args: impl Iterator<Item = OsString>) -> Result<Flags, String> {
 }
 
 fn read(mut parser: Parser) -> Result<Flags, lexopt::Error> {
-    let mut flags =
-        Flags { command: Command::Serve, selection: Selection::default(), json: false, record: None };
+    let mut flags = Flags {
+        command: Command::Serve,
+        selection: Selection::default(),
+        json: false,
+        record: None,
+        strict: false,
+    };
     let (mut words, mut extras) = (Vec::new(), Extras::default());
     while let Some(arg) = parser.next()? {
         let option = match arg {
@@ -92,6 +99,7 @@ fn read(mut parser: Parser) -> Result<Flags, lexopt::Error> {
             _ if flags.selection.take_option(&option, &mut parser)? => {}
             "record" => flags.record = Some(parser.value()?.into()),
             "json" => flags.json = true,
+            "strict" => flags.strict = true,
             "against" => extras.against = Some(parser.value()?.into()),
             "limit" | "offset" => extras.search.set(&option, parser.value()?.parse::<u32>()?.to_string()),
             "system" => extras.search = extras.search.with_string("system", &parser.value()?.string()?),
@@ -115,7 +123,7 @@ fn read(mut parser: Parser) -> Result<Flags, lexopt::Error> {
         "all" => !matches!(flags.command, Command::List { .. }),
         "against" => !matches!(flags.command, Command::Check { .. }),
         "limit" | "offset" | "system" => !matches!(flags.command, Command::Search(_)),
-        "record" => !matches!(flags.command, Command::Serve | Command::Call { .. }),
+        "record" | "strict" => !matches!(flags.command, Command::Serve | Command::Call { .. }),
         "json" => flags.command == Command::Serve,
         "status" => flags.command != Command::Status,
         _ => false,

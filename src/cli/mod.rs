@@ -57,7 +57,7 @@ pub fn run() -> ExitCode {
     ExitCode::from(status)
 }
 
-fn execute(Flags { mut command, mut selection, json, record }: Flags) -> Result<(), Failure> {
+fn execute(Flags { mut command, mut selection, json, record, strict }: Flags) -> Result<(), Failure> {
     let mut output = Output::new(json);
     match command {
         Command::Help => return output.text(HELP),
@@ -97,7 +97,12 @@ fn execute(Flags { mut command, mut selection, json, record }: Flags) -> Result<
         log::write(Level::Warn, None, warning);
     }
     let outcome = drive(&mut runtime, command, record.is_some(), &mut output);
-    runtime.shut_down().map_err(Failure::Failed).and(outcome)
+    let misses = runtime.misses();
+    runtime.shut_down().map_err(Failure::Failed)?;
+    if strict && misses > 0 {
+        return Err(Failure::Failed(format!("--strict: calls that nothing recorded matches: {misses}")));
+    }
+    outcome
 }
 
 /// What a command does before any backend is started.

@@ -21,7 +21,7 @@ pub const TOP: Keys = Keys {
         maxResultChars maxNameLength caFile proxy passEnv defaultPassthroughEnv noUserConfig exposeTools \
         alwaysVisibleTools toolsets gateway headers tokenFile tokenPointer currentOrgPointer language \
         systemName tenantLabel credentialField tenantIdField hiddenArgs codeField invalidCodes \
-        invalidCodeReasons loginCommand snapshotFormat",
+        invalidCodeReasons loginCommand snapshotFormat ignoreArguments",
     harmless: "description inputs globalShortcut preferences theme selectedAuthType general ui ide privacy \
         model context security telemetry enableDynamicDiscovery hackyDiscovery registries",
     misplaced: "includeTools excludeTools disabledTools",

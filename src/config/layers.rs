@@ -52,7 +52,7 @@ impl Layers {
         if top
             .get("snapshotFormat")
             .and_then(|format| format.parse::<f64>().ok())
-            .is_some_and(|format| format > 1.0)
+            .is_some_and(|format| format > 2.0)
         {
             return Err(format!(
                 "{} is a snapshot written by a newer release; upgrade the bridge, or take it again",

@@ -104,6 +104,7 @@ pub fn settings<'a>(
             .unwrap_or_default(),
         log_format: top.tolerant("logFormat", |format| format.choice(FORMATS)).unwrap_or_default(),
         audit_log: top.tolerant("auditLog", Value::path),
+        ignored_arguments: top.tolerant("ignoreArguments", Value::texts).unwrap_or_default(),
         max_message_bytes: top
             .tolerant("maxMessageBytes", |bytes| bytes.count(1024, 1 << 31))
             .unwrap_or(64 << 20),

@@ -36,6 +36,8 @@ pub struct Settings {
     pub audit_log: Option<PathBuf>,
     pub max_message_bytes: usize,
     pub max_result_chars: Option<usize>,
+    /// Patterns of the arguments that do not count when a fixture matches a call.
+    pub ignored_arguments: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]

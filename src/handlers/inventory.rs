@@ -1,15 +1,17 @@
-//! What a snapshot holds of a bridge: the tools, and a config that serves them under the same names and
+//! What a snapshot holds of a bridge: its backends' lists, and a config that serves them under the same names and
 //! policy, with no secret or variable in it.
 
 use super::view::View;
 use crate::catalog::{Role, Source};
 use crate::config::{Language, Org, Policy, Settings, Tenancy, ToolMode, ToolOverride};
+use crate::protocol::List;
 use crate::protocol::json::{self, Object};
 use crate::secrets::{self, Secrets};
+use crate::snapshot::fixture::{INSTRUCTIONS, SERVER_INFO};
 use crate::snapshot::{self, BackendInventory, FORMAT, Inventory, fixture_name};
 
 /// The keys that shape what a client sees, and name no address, program or credential.
-const CARRIED: [&str; 19] = [
+const CARRIED: [&str; 20] = [
     "alwaysVisibleTools",
     "codeField",
     "credentialField",
@@ -18,6 +20,7 @@ const CARRIED: [&str; 19] = [
     "exposeTools",
     "hiddenArgs",
     "hideTools",
+    "ignoreArguments",
     "invalidCodeReasons",
     "invalidCodes",
     "loginCommand",
@@ -40,7 +43,8 @@ pub fn inventory(view: View, current_org: Option<String>) -> Inventory {
         let is_commands = matches!(source.role, Role::Commands);
         let tools = source.tools.iter().filter(|tool| !is_commands || source.position(&tool.name).is_some());
         let tools = tools.map(|tool| snapshot::mask_definition(&tool.raw, &secrets));
-        BackendInventory { name: source.name.clone(), tools: source.has_catalog().then(|| tools.collect()) }
+        let tools = source.has_catalog().then(|| tools.collect());
+        BackendInventory { name: source.name.clone(), tools, members: members(source, &secrets) }
     };
     let default_org = view.tenants.and_then(|tenants| {
         let key = tenants.history.used_default().map(String::from).or(current_org)?;
@@ -48,6 +52,24 @@ pub fn inventory(view: View, current_org: Option<String>) -> Inventory {
     });
     let backends = view.catalog.sources().iter().map(backend).collect();
     Inventory { config: offline_config(view, &secrets), default_org, backends }
+}
+
+/// What a fixture holds beside tools and calls. A list that could not be fetched is left out.
+fn members(source: &Source, secrets: &Secrets) -> Vec<(&'static str, Option<String>)> {
+    let quote = |text: &String| json::quote(&secrets.mask(text));
+    let info = |text| Object::new().with("description", quote(text)).to_json();
+    let mut members = vec![
+        (INSTRUCTIONS, source.instructions.as_ref().map(quote)),
+        (SERVER_INFO, source.own_description.as_ref().map(info)),
+    ];
+    for list in [List::Prompts, List::Resources, List::Templates] {
+        if source.has_list[list as usize] {
+            let items = &source.items[list as usize];
+            let masked = items.iter().map(|item| snapshot::mask_definition(&item.raw, secrets));
+            members.push((list.member(), (!items.is_empty()).then(|| json::array(masked))));
+        }
+    }
+    members
 }
 
 fn offline_config(view: View, secrets: &Secrets) -> String {
@@ -106,6 +128,7 @@ fn resolved(key: &str, settings: &Settings, policy: &Policy, tenancy: Option<&Te
         "exposeCoreTools" => json::strings(policy.expose_core.as_ref()?),
         "exposeTools" => json::strings(policy.expose.as_ref()?),
         "hideTools" => json::strings(&policy.hide),
+        "ignoreArguments" => json::strings(&settings.ignored_arguments),
         "toolsets" => {
             let mut toolsets = Object::new();
             for (name, patterns) in &settings.toolsets {

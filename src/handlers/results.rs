@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::plan::{Finished, Purpose, Request};
+use super::plan::{Effect, Finished, Purpose, Request};
 use super::tool_result::{self, Sent};
 use super::view::View;
 use super::{tasks, uris};
@@ -15,6 +15,7 @@ use crate::protocol::envelope;
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::{Kind, Message, Reply};
 use crate::secrets::{self, Secrets};
+use crate::snapshot::RecordedCall;
 
 /// How a 2025-11-25 server says that a person has to visit a URL first.
 const URL_ELICITATION_REQUIRED: i64 = -32042;
@@ -41,6 +42,13 @@ pub fn finish(view: View, request: &Request, Answer { backend, purpose, sent, me
     };
     let reply = secrets::mask_reply(reply, &own, &known);
     let mut finished = Finished { reply, outcome, effects: Vec::new(), task: None };
+    if view.is_recording
+        && outcome != Outcome::InputRequired
+        && let Some(source) = view.catalog.sources().iter().find(|source| source.backends.contains(&backend))
+    {
+        let call = RecordedCall::of_item(&source.name, sent.method, &sent.params, &finished.reply, &known);
+        finished.effects.extend(call.map(Effect::Record));
+    }
     match (&purpose, &mut finished.reply) {
         _ if outcome == Outcome::InputRequired => {}
         (Purpose::Tool(notes), _) if creates_task => {

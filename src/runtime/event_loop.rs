@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::children::Turn;
 use super::disk::Disk;
+use super::fixtures;
 use super::links::Links;
 use super::stdio::Stdio;
 use crate::action::{Action, Event, Files};
@@ -51,7 +52,11 @@ impl Runtime {
         Ok(Runtime {
             poller: Poller::new()?,
             buffer: vec![0; READ_BYTES],
-            links: Links::new(settings.fetch_concurrency, settings.max_message_bytes),
+            links: Links::new(
+                settings.fetch_concurrency,
+                settings.max_message_bytes,
+                &settings.ignored_arguments,
+            ),
             disk: Disk::new(&settings),
             recorder,
             max_message_bytes: settings.max_message_bytes,
@@ -88,6 +93,9 @@ impl Runtime {
                 self.dispatch(Event::Preview(source, Box::new(about)));
             }
         }
+        for (source, about) in fixtures::previews(self.bridge.view()) {
+            self.dispatch(Event::Preview(source, Box::new(about)));
+        }
         while let Some(stdio) = &self.stdio
             && !(self.is_interrupted || stdio.is_gone() || stdio.is_drained() && self.bridge.is_idle())
         {
@@ -105,6 +113,11 @@ impl Runtime {
     /// The next message for that client.
     pub fn receive(&mut self) -> Option<Message> {
         Message::parse(self.outbox.pop_front()?).ok()
+    }
+
+    /// How many requests a fixture had no answer for.
+    pub fn misses(&self) -> usize {
+        self.links.fixtures.misses
     }
 
     pub fn is_interrupted(&self) -> bool {

@@ -7,14 +7,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::children::{ChildId, Children, Owner, Turn};
+use super::fixtures::Fixtures;
 use super::http::{HttpLink, Mail, Pool, RunRequest};
-use super::worker::Worker;
 use super::{commands, local};
 use crate::config::{Endpoint, HttpFlavor, LocalCommand};
 use crate::ids::{LinkId, RequestId};
 use crate::link::{Command, Failure, Outgoing, Reach, Report};
 use crate::os::{self, Poller};
-use crate::snapshot::fixture::{Contents, Fixture};
 
 /// Few, so that HTTP workers wait when the loop does, and a client that stops reading causes no growth.
 const MAX_UNREAD_MAIL: usize = 8;
@@ -24,7 +23,7 @@ type LinkMail = (LinkId, Mail);
 enum Link {
     Child(ChildId),
     Http(HttpLink),
-    Fixture(Fixture),
+    Fixture,
     Commands(Vec<LocalCommand>),
 }
 
@@ -36,16 +35,14 @@ pub struct Links {
     /// What the loop posts to itself when no worker can be had. It must not wait for room in `mail`.
     own_mail: (Sender<LinkMail>, Receiver<LinkMail>),
     reports: VecDeque<(LinkId, Report)>,
-    fixture_reader: Worker<(LinkId, RequestId, Result<Contents, String>)>,
-    /// A fixture's slow answers.
-    delayed: Vec<(Instant, LinkId, Report)>,
+    pub fixtures: Fixtures,
     /// HTTP servers that have yet to hear that their session is over.
     ending_sessions: usize,
     max_message_bytes: usize,
 }
 
 impl Links {
-    pub fn new(fetch_concurrency: usize, max_message_bytes: usize) -> Links {
+    pub fn new(fetch_concurrency: usize, max_message_bytes: usize, ignored_arguments: &[String]) -> Links {
         Links {
             open: BTreeMap::new(),
             children: Children::new(max_message_bytes),
@@ -53,8 +50,7 @@ impl Links {
             mail: mpsc::sync_channel(MAX_UNREAD_MAIL),
             own_mail: mpsc::channel(),
             reports: VecDeque::new(),
-            fixture_reader: Worker::new("fixtures"),
-            delayed: Vec::new(),
+            fixtures: Fixtures::new(ignored_arguments),
             ending_sessions: 0,
             max_message_bytes,
         }
@@ -83,7 +79,7 @@ impl Links {
             (Command::Listen(_) | Command::EndSession(_), _) => {}
             (Command::Close, _) => {
                 self.open.remove(&id);
-                self.delayed.retain(|(_, link, _)| *link != id);
+                self.fixtures.close(id);
                 self.children.abandon(
                     |owner| matches!(owner, Owner::Server(link) | Owner::Command(link, _) if *link == id),
                 );
@@ -108,7 +104,10 @@ impl Links {
                 let flavor = if sse { HttpFlavor::Sse } else { HttpFlavor::Streamable };
                 Link::Http(HttpLink::open(name, &http, flavor, &self.pool, Arc::new(post)))
             }
-            Endpoint::Fixture(file) => Link::Fixture(Fixture::new(file)),
+            Endpoint::Fixture(file) => {
+                self.fixtures.open(id, file);
+                Link::Fixture
+            }
             Endpoint::Commands(commands) => Link::Commands(commands),
             Endpoint::Broken(cause) => {
                 return self.reports.push_back((id, Report::Closed(Failure::new(Reach::NotSent, &cause))));
@@ -117,35 +116,17 @@ impl Links {
         self.open.insert(id, link);
     }
 
-    fn send(&mut self, id: LinkId, mut outgoing: Outgoing) {
+    fn send(&mut self, id: LinkId, outgoing: Outgoing) {
         let report = match self.open.get_mut(&id) {
             Some(Link::Child(child)) => match (outgoing.request, self.children.send(*child, outgoing)) {
                 (Some(request), Err(failure)) => Report::Failed { request, failure },
                 _ => return,
             },
             Some(Link::Http(http)) => return http.send(outgoing),
-            Some(Link::Fixture(fixture)) => {
-                let org = outgoing.org.take();
-                let Some((request, message)) = local::request(outgoing) else { return };
-                match message.method() {
-                    // Each listing reads the file, so that an edit shows.
-                    "tools/list" => {
-                        let file = fixture.file().clone();
-                        return self.fixture_reader.submit(move || (id, request, Contents::read(&file)));
-                    }
-                    "tools/call" => match fixture.call(&message.body(), org.as_deref()) {
-                        (reply, Duration::ZERO) => local::report(request, Ok(reply)),
-                        (reply, delay) => {
-                            return self.delayed.push((
-                                Instant::now() + delay,
-                                id,
-                                local::report(request, Ok(reply)),
-                            ));
-                        }
-                    },
-                    _ => local::report(request, Ok(local::other_reply(&message))),
-                }
-            }
+            Some(Link::Fixture) => match self.fixtures.send(id, outgoing) {
+                Some(report) => report,
+                None => return,
+            },
             Some(Link::Commands(list)) => {
                 let Some((request, message)) = local::request(outgoing) else { return };
                 match message.method() {
@@ -181,13 +162,13 @@ impl Links {
                     .abandon(|owner| matches!(owner, Owner::Command(_, running) if *running == request));
                 false
             }
-            Some(Link::Fixture(_)) | None => false,
+            Some(Link::Fixture) | None => false,
         }
     }
 
     /// Returns how soon the links need looking at if nothing happens.
     pub fn watch(&mut self, poller: &mut Poller, is_paused: bool, now: Instant) -> Option<Duration> {
-        let due = self.delayed.iter().map(|(due, ..)| *due).chain(self.pool.start_waiting(now));
+        let due = self.fixtures.next_due().into_iter().chain(self.pool.start_waiting(now));
         let waits = due.map(|due| due.saturating_duration_since(now));
         waits.chain(self.children.watch(poller, is_paused, now)).min()
     }
@@ -195,17 +176,7 @@ impl Links {
     /// Does what the last wait allows. What there is to report then comes from `next_report`.
     pub fn pump(&mut self, turn: &mut Turn) {
         self.children.pump(turn, &mut self.reports);
-        for (_, link, report) in self.delayed.extract_if(.., |(due, ..)| *due <= turn.now) {
-            self.reports.push_back((link, report));
-        }
-        while let Some((link, request, contents)) = self.fixture_reader.next_result() {
-            if let Some(Link::Fixture(fixture)) = self.open.get_mut(&link) {
-                self.reports.push_back((
-                    link,
-                    local::report(request, contents.map(|contents| fixture.adopt(contents))),
-                ));
-            }
-        }
+        self.reports.extend(self.fixtures.pump(turn.now));
         if turn.is_paused {
             return;
         }

@@ -8,6 +8,7 @@ mod children;
 mod commands;
 mod disk;
 mod event_loop;
+mod fixtures;
 mod http;
 mod incoming;
 mod lines;

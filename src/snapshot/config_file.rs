@@ -53,8 +53,14 @@ pub fn plan(folder: &Folder, config: &str) -> Result<Option<Update>, String> {
     let text =
         fs::read_to_string(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     let has_comments = json::compact(text.trim_start_matches('\u{feff}')) != folder.config;
+    // A newer format alone is no reason to give up edits, or to keep a copy.
+    let format = json::pointer(&saved, "/snapshotFormat").unwrap_or(FORMAT);
+    let as_before = Object::parse(config).unwrap_or_default().with("snapshotFormat", format).to_json();
     let backup = match written {
         Some(written) if has_comments || written != checksum(&saved) => {
+            if written == checksum(&as_before) {
+                return Ok(None);
+            }
             return Err(format!(
                 "{} has edits that writing it anew would lose. Undo them, or make the same in the config in \
                  use and replace this file's text with {{\"snapshotFormat\":{FORMAT}}}",
@@ -63,8 +69,8 @@ pub fn plan(folder: &Folder, config: &str) -> Result<Option<Update>, String> {
         }
         Some(_) => None,
         // Without a checksum there is no telling an edit from a change in the config in use.
-        None if json::equal(&saved, config) && has_comments => return Ok(None),
-        None => (!json::equal(&saved, config) && !backends_of(&saved).is_empty()).then_some(text),
+        None if json::equal(&saved, &as_before) && has_comments => return Ok(None),
+        None => (!json::equal(&saved, &as_before) && !backends_of(&saved).is_empty()).then_some(text),
     };
     let config = Object::parse(config).unwrap_or_default().with(CHECKSUM, wanted);
     Ok(Some(Update { text: file_text(&config.to_json()), backup }))

@@ -1,56 +1,68 @@
-//! A saved `tools/list` result with canned calls.
+//! A server's saved lists and instructions, with canned answers.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::masking::{self, Checks};
+use super::canned::{self, Canned, Subject};
 use crate::config::JsonFile;
 use crate::protocol::json::{self, Object};
-use crate::protocol::message::Reply;
-use crate::protocol::result;
+use crate::protocol::message::{INVALID_PARAMS, Reply};
+use crate::protocol::{List, result};
 use crate::{secrets, text};
+
+pub const INSTRUCTIONS: &str = "instructions";
+/// Holds the `description` that a server gives of itself.
+pub const SERVER_INFO: &str = "serverInfo";
 
 pub struct Fixture {
     file: JsonFile,
-    /// By tool, in the file's order.
-    calls: HashMap<String, Vec<Canned>>,
+    contents: Contents,
 }
 
 /// A fixture's file, read and parsed.
+#[derive(Default)]
 pub struct Contents {
-    /// The `tools/list` result.
-    list: String,
-    calls: HashMap<String, Vec<Canned>>,
+    /// Raw arrays, by `List`.
+    lists: [Option<String>; 4],
+    pub instructions: Option<String>,
+    pub description: Option<String>,
+    /// In the file's order.
+    calls: HashMap<Subject, Vec<Canned>>,
 }
 
-struct Canned {
-    /// In canonical form.
-    arguments: String,
-    /// Whether `arguments` may hold masked values.
-    is_masked: bool,
-    org: Option<String>,
-    /// Matches only a call with no further arguments.
-    exact: bool,
-    /// Answers one call, so that a recording can replay a changing answer.
-    once: bool,
-    used: bool,
-    delay: Duration,
-    reply: Reply<'static>,
+pub struct Answer {
+    pub reply: Reply<'static>,
+    pub delay: Duration,
+    /// If nothing matched, what to tell the person who runs the test.
+    pub miss: Option<String>,
 }
 
 impl Contents {
-    /// Blocks on the disk.
-    pub fn read(file: &JsonFile) -> Result<Contents, String> {
+    /// Blocks on the disk. `ignored` are the patterns of arguments that do not count in matching.
+    pub fn read(file: &JsonFile, ignored: &[String]) -> Result<Contents, String> {
         let text = file.read().map_err(|error| error.text)?;
         let problem = |what: &str| format!("fixture {file}: {what}");
-        let (_, tools, entries) = Contents::split(&text).map_err(problem)?;
-        let mut calls = HashMap::<String, Vec<Canned>>::new();
+        let (fixture, _, entries) = Contents::split(&text).map_err(problem)?;
+        let mut calls = HashMap::<Subject, Vec<Canned>>::new();
         for (place, raw) in entries.iter().enumerate() {
-            let (tool, canned) =
-                Canned::parse(raw).map_err(|what| problem(&format!("calls[{place}] {what}")))?;
-            calls.entry(tool).or_default().push(canned);
+            let (subject, canned) =
+                Canned::parse(raw, ignored).map_err(|what| problem(&format!("calls[{place}] {what}")))?;
+            calls.entry(subject).or_default().push(canned);
         }
-        Ok(Contents { list: Object::new().with("tools", tools).to_json(), calls })
+        if !ignored.is_empty() {
+            for entries in calls.values_mut() {
+                canned::queue_repeats(entries);
+            }
+        }
+        let array = |list: List| fixture.get(list.member()).filter(|raw| raw.starts_with('['));
+        Ok(Contents {
+            lists: List::ALL.map(|list| array(list).map(String::from)),
+            instructions: fixture.string(INSTRUCTIONS).map(String::from),
+            description: fixture
+                .object(SERVER_INFO)
+                .and_then(|info| Some(info.string("description")?.into())),
+            calls,
+        })
     }
 
     /// A fixture's object, its raw array of tools, and its raw calls.
@@ -67,109 +79,88 @@ impl Contents {
 
 impl Fixture {
     pub fn new(file: JsonFile) -> Fixture {
-        Fixture { file, calls: HashMap::new() }
+        Fixture { file, contents: Contents::default() }
     }
 
     pub fn file(&self) -> &JsonFile {
         &self.file
     }
 
-    /// Takes what the file holds, and returns its `tools/list` result. Answers that were used stay used.
-    pub fn adopt(&mut self, mut contents: Contents) -> Reply<'static> {
-        for (tool, entries) in &mut contents.calls {
-            for (entry, earlier) in entries.iter_mut().zip(self.calls.get(tool).into_iter().flatten()) {
+    /// Takes what the file holds. Answers that were used stay used.
+    pub fn adopt(&mut self, mut contents: Contents) {
+        for (subject, entries) in &mut contents.calls {
+            let earlier = self.contents.calls.get(subject).into_iter().flatten();
+            for (entry, earlier) in entries.iter_mut().zip(earlier) {
                 entry.used = earlier.used;
             }
         }
-        self.calls = contents.calls;
-        Reply::Result(contents.list.into())
+        self.contents = contents;
     }
 
-    /// The answer to a `tools/call`, and how long to hold it back.
-    pub fn call(&mut self, params: &Object, org: Option<&str>) -> (Reply<'static>, Duration) {
-        let tool = params.string("name").unwrap_or_default();
-        let raw = params.get("arguments").unwrap_or("{}");
+    /// The `initialize` result.
+    pub fn greeting(&self) -> Reply<'static> {
+        let Contents { lists, instructions, description, calls } = &self.contents;
+        let has = |list: List| lists[list as usize].is_some();
+        let mut capabilities = Object::new().with("tools", "{}");
+        if has(List::Prompts) || calls.keys().any(|subject| matches!(subject, Subject::Prompt(_))) {
+            capabilities.push("prompts", "{}");
+        }
+        if has(List::Resources) || has(List::Templates) || calls.contains_key(&Subject::Resource) {
+            capabilities.push("resources", r#"{"subscribe":true}"#);
+        }
+        let mut greeting = Object::new().with("capabilities", capabilities.to_json());
+        if let Some(instructions) = instructions {
+            greeting.push(INSTRUCTIONS, json::quote(instructions));
+        }
+        if let Some(description) = description {
+            greeting.push(SERVER_INFO, Object::new().with_string("description", description).to_json());
+        }
+        Reply::Result(greeting.to_json().into())
+    }
+
+    /// Whether the tools have been listed since the file was read.
+    pub fn needs_reading(&self) -> bool {
+        self.contents.lists[List::Tools as usize].is_none()
+    }
+
+    /// Tools are handed over, so that the next listing reads the file again and an edit shows.
+    pub fn list(&mut self, list: List) -> Reply<'static> {
+        let saved = &mut self.contents.lists[list as usize];
+        let items = if list == List::Tools { saved.take() } else { saved.clone() };
+        Reply::Result(Object::new().with(list.member(), items.as_deref().unwrap_or("[]")).to_json().into())
+    }
+
+    /// The answer to `tools/call`, `prompts/get` or `resources/read`.
+    pub fn answer(&mut self, method: &str, params: &Object, org: Option<&str>, ignored: &[String]) -> Answer {
+        let name = params.string("name").unwrap_or_default();
+        let uri = Object::new().with("uri", params.get("uri").unwrap_or("null")).to_json();
+        let arguments = params.get("arguments").unwrap_or("{}");
+        let (subject, raw, what) = match method {
+            "tools/call" => (Subject::Tool(name.to_string()), arguments, name.to_string()),
+            "prompts/get" => (Subject::Prompt(name.to_string()), arguments, format!("the prompt {name}")),
+            _ => (Subject::Resource, &*uri, method.into()),
+        };
         // An entry may hold a bare mask where a secret of this run's config belongs.
         let masked = secrets::known().mask_json(raw.into());
-        let forms: Vec<_> =
-            [raw].into_iter().chain((masked != raw).then_some(&*masked)).map(json::canonical).collect();
-        let entries = self.calls.get_mut(&*tool).map(Vec::as_mut_slice).unwrap_or_default();
-        if let Some(place) = find(entries, &forms, org) {
+        let forms = [raw].into_iter().chain((masked != raw).then_some(&*masked));
+        let forms: Vec<_> = forms.map(|form| subject.comparable(form, ignored)).collect();
+        let entries = self.contents.calls.get_mut(&subject).map(Vec::as_mut_slice).unwrap_or_default();
+        if let Some(place) = canned::find(entries, &forms, org) {
             let canned = &mut entries[place];
             canned.used = true;
-            return (canned.reply.clone(), canned.delay);
+            return Answer { reply: canned.reply.clone(), delay: canned.delay, miss: None };
         }
 
+        let lack = format!("Fixture {} has no canned call for {}", self.file, text::shorten(&what, 200));
         let text = format!(
-            "Fixture {} has no canned call for {tool} with the arguments {}. Record one with --record, or add it to \"calls\".",
-            self.file,
+            "{lack} with the arguments {}. Record one with --record, or add it to \"calls\".",
             text::shorten(&masked, 2_000)
         );
-        (Reply::Result(result::error(&text).into()), Duration::ZERO)
-    }
-}
-
-/// The place of the entry that answers a call, given the forms of its arguments.
-fn find(entries: &[Canned], forms: &[String], org: Option<&str>) -> Option<usize> {
-    let matching = |checks| {
-        entries.iter().enumerate().filter(move |(_, canned)| {
-            canned.is_open_to(org) && forms.iter().any(|form| canned.matches(form, checks))
-        })
-    };
-    if let Some((place, _)) = matching(Checks::Required).next() {
-        return Some(place);
-    }
-    // A client may send back a mask that it found in a result. That will do if only one call can be meant.
-    let mut candidates = matching(Checks::Absent);
-    let (place, first) = candidates.next()?;
-    candidates.all(|(_, other)| other.arguments == first.arguments).then_some(place)
-}
-
-impl Canned {
-    fn parse(raw: &str) -> Result<(String, Canned), String> {
-        const KEYS: [&str; 8] = ["tool", "arguments", "result", "error", "delayMs", "org", "exact", "once"];
-        let entry = Object::parse(raw).ok_or("must be an object")?;
-        // A misspelt "arguments" would make the entry answer every call.
-        if let Some((key, _)) = entry.iter().find(|(key, _)| !KEYS.contains(&&**key)) {
-            return Err(format!("has the unknown key {key:?}; the keys are {}", KEYS.join(", ")));
-        }
-        let arguments = Some(entry.get("arguments").unwrap_or("{}")).filter(|raw| raw.starts_with('{'));
-        let reply = match (entry.get("result"), entry.object("error")) {
-            (Some(result), None) if result.starts_with('{') => Reply::Result(result.to_owned().into()),
-            (None, Some(error)) if error.get("code").is_some() => Reply::Error(error.to_json().into()),
-            _ => {
-                return Err(
-                    r#"needs either a "result" object, or an "error" with "code" and "message""#.into()
-                );
-            }
+        let reply = match subject {
+            Subject::Tool(_) => Reply::Result(result::error(&text).into()),
+            _ => Reply::error(INVALID_PARAMS, &text),
         };
-        let delay = entry.get("delayMs").unwrap_or("0").parse::<u32>();
-        let arguments = json::canonical(arguments.ok_or(r#"has "arguments" that are not an object"#)?);
-        let canned = Canned {
-            is_masked: arguments.contains(secrets::MASK),
-            arguments,
-            org: entry.string("org").map(String::from),
-            exact: entry.is_true("exact"),
-            once: entry.is_true("once"),
-            used: false,
-            delay: Duration::from_millis(delay.map_err(|_| r#"needs a whole number as "delayMs""#)?.into()),
-            reply,
-        };
-        Ok((entry.string("tool").ok_or(r#"needs a "tool" name"#)?.into(), canned))
-    }
-
-    fn is_open_to(&self, org: Option<&str>) -> bool {
-        !(self.once && self.used) && self.org.as_deref().is_none_or(|own| Some(own) == org)
-    }
-
-    fn matches(&self, given: &str, checks: Checks) -> bool {
-        let same = |wanted: &str, given: &str| {
-            wanted == given || self.is_masked && masking::stands_for(wanted, given, checks)
-        };
-        if self.exact {
-            return same(&self.arguments, given);
-        }
-        let [wanted, given] = [&*self.arguments, given].map(|raw| Object::parse(raw).unwrap_or_default());
-        wanted.iter().all(|(key, value)| given.get(&key).is_some_and(|given| same(value, given)))
+        let miss = format!("{lack}: {}", canned::explain_miss(entries, &forms[0], org));
+        Answer { reply, delay: Duration::ZERO, miss: Some(miss) }
     }
 }

@@ -12,7 +12,7 @@ use crate::config::JsonFile;
 use crate::protocol::json::{self, Object};
 use crate::{files, os};
 
-pub const FORMAT: &str = "1";
+pub const FORMAT: &str = "2";
 pub const CONFIG: &str = "config.json";
 const TOKENS: &str = "tokens.json";
 /// The largest file that `JsonFile::read` takes.
@@ -34,7 +34,7 @@ pub struct Folder {
 pub struct Saved {
     pub tools: Option<Vec<String>>,
     pub calls: Vec<String>,
-    /// The members that a person added.
+    /// Its other lists, its instructions, and the members that a person added.
     others: Vec<(String, String)>,
 }
 
@@ -118,7 +118,7 @@ impl Folder {
         let not_one = |cause: &str| format!("{} is not a snapshot ({cause})", path.display());
         let config = JsonFile::Path(path.join(CONFIG)).read().map_err(|error| not_one(&error.text))?;
         match json::pointer(&config, "/snapshotFormat") {
-            Some(FORMAT) => {}
+            Some("1" | FORMAT) => {}
             Some(_) => {
                 return Err(format!("{} was written by a newer release; upgrade this one", path.display()));
             }
@@ -208,14 +208,31 @@ impl Folder {
 }
 
 impl Saved {
+    pub fn member(&self, key: &str) -> Option<&str> {
+        self.others.iter().rfind(|(name, _)| name == key).map(|(_, raw)| raw.as_str())
+    }
+
+    /// Sets or removes a member, and returns whether that is a change.
+    pub fn set_member(&mut self, key: &str, raw: Option<&str>) -> bool {
+        if self.member(key) == raw {
+            return false;
+        }
+        let place = self.others.iter().position(|(name, _)| name == key);
+        self.others.retain(|(name, _)| name != key);
+        if let Some(raw) = raw {
+            self.others.insert(place.unwrap_or(self.others.len()), (key.into(), raw.into()));
+        }
+        true
+    }
+
     /// The file's text, with these calls in place of its own.
     pub fn text_with(&self, calls: &[impl AsRef<str>]) -> String {
         let mut fixture = Object::new().with("tools", json::array(self.tools.iter().flatten()));
-        if !calls.is_empty() {
-            fixture.push("calls", json::array(calls));
-        }
         for (key, raw) in &self.others {
             fixture.push(key, raw.as_str());
+        }
+        if !calls.is_empty() {
+            fixture.push("calls", json::array(calls));
         }
         file_text(&fixture.to_json())
     }

@@ -2,6 +2,7 @@
 //! config that serves them; a recording is a snapshot whose fixtures hold calls.
 
 mod call;
+mod canned;
 mod config_file;
 mod drift;
 pub mod fixture;
@@ -30,6 +31,8 @@ pub struct BackendInventory {
     pub name: String,
     /// Raw definitions, sorted by name. `None` if the backend is down or still loading.
     pub tools: Option<Vec<String>>,
+    /// The fixture's other members that are known, each with its raw value unless the backend has none.
+    pub members: Vec<(&'static str, Option<String>)>,
 }
 
 fn tool_name(raw: &str) -> String {

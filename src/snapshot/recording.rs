@@ -1,4 +1,4 @@
-//! What one run adds to a folder: its calls, and the tools too if the folder held no snapshot.
+//! What one run adds to a folder: its calls, and the lists too if the folder held no snapshot.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -6,8 +6,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use super::folder::{Folder, MAX_FILE_BYTES, Saved, fixture_name};
-use super::{Inventory, RecordedCall, config_file, tool_name};
+use super::{BackendInventory, Inventory, RecordedCall, config_file, tool_name};
 use crate::log::{self, Level};
+use crate::protocol::List;
 use crate::protocol::json::{self, Object};
 
 pub struct Recording {
@@ -75,7 +76,7 @@ impl Recording {
             listed.insert(backend.name.as_str());
             if adds_tools || self.pending.contains_key(&backend.name) {
                 // One backend's damaged file does not cost the others their calls.
-                outcome = outcome.and(self.write_fixture(&folder, &backend.name, tools));
+                outcome = outcome.and(self.write_fixture(&folder, backend, tools));
             }
         }
         if let Some(key) = &inventory.default_org {
@@ -106,7 +107,13 @@ impl Recording {
         outcome
     }
 
-    fn write_fixture(&mut self, folder: &Folder, backend: &str, tools: &[String]) -> Result<(), String> {
+    fn write_fixture(
+        &mut self,
+        folder: &Folder,
+        inventory: &BackendInventory,
+        tools: &[String],
+    ) -> Result<(), String> {
+        let backend = inventory.name.as_str();
         let mut saved = folder.read(backend)?;
         let mut is_changed = saved.tools.is_none();
         let mut kept: BTreeMap<_, _> =
@@ -119,7 +126,7 @@ impl Recording {
             }
         }
         let called: HashSet<_> =
-            self.pending.get(backend).into_iter().flatten().map(|call| call.tool.clone()).collect();
+            self.pending.get(backend).into_iter().flatten().filter_map(|call| call.tool.clone()).collect();
         for tool in &called {
             if !kept.get(tool).zip(offered.get(tool)).is_some_and(|(old, new)| json::equal(old, new)) {
                 self.warn_of_change(&format!("{backend}__{tool}"));
@@ -127,7 +134,12 @@ impl Recording {
         }
         if is_changed {
             saved.tools = Some(kept.into_values().cloned().collect());
-        } else if called.is_empty() {
+        }
+        for (key, raw) in inventory.members.iter().filter(|_| self.is_first) {
+            let joined = join(key, saved.member(key), raw.as_deref());
+            is_changed |= saved.set_member(key, joined.as_deref());
+        }
+        if !is_changed && !self.pending.contains_key(backend) {
             return Ok(());
         }
         self.write_calls(folder, backend, &saved)
@@ -175,10 +187,26 @@ impl Recording {
     }
 }
 
+/// A fixture's member as first saved. A list gains the items that have come since.
+fn join(key: &str, saved: Option<&str>, offered: Option<&str>) -> Option<String> {
+    let list = List::ALL.into_iter().find(|list| list.member() == key);
+    let (Some(list), Some(mut items)) = (list, saved.and_then(json::items)) else {
+        return saved.or(offered).map(String::from);
+    };
+    let key_of = |raw: &str| Object::parse(raw)?.string(list.key()).map(String::from);
+    let known: HashSet<_> = items.iter().map(|raw| key_of(raw)).collect();
+    items.extend(
+        offered.and_then(json::items).into_iter().flatten().filter(|raw| !known.contains(&key_of(raw))),
+    );
+    Some(json::array(items))
+}
+
 /// Equal for entries that answer the same calls.
 fn question(entry: &str) -> u64 {
     let (entry, mut hasher) = (Object::parse(entry).unwrap_or_default(), DefaultHasher::new());
-    ["tool", "org", "arguments", "exact"].map(|key| entry.get(key).map(json::canonical)).hash(&mut hasher);
+    ["tool", "prompt", "resource", "org", "arguments", "exact"]
+        .map(|key| entry.get(key).map(json::canonical))
+        .hash(&mut hasher);
     hasher.finish()
 }
 

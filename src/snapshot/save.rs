@@ -26,7 +26,11 @@ pub fn save(path: &Path, inventory: &Inventory) -> Result<(), String> {
     for backend in &inventory.backends {
         let Some(tools) = &backend.tools else { continue };
         let mut saved = folder.read(&backend.name)?;
-        if saved.tools.as_ref() != Some(tools) {
+        let mut is_changed = saved.tools.as_ref() != Some(tools);
+        for (key, raw) in &backend.members {
+            is_changed |= saved.set_member(key, raw.as_deref());
+        }
+        if is_changed {
             saved.tools = Some(tools.clone());
             folder.write(
                 &fixture_name(&backend.name),

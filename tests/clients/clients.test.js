@@ -1,6 +1,7 @@
 // Each real client does the same work on real servers, directly and through the bridge, with the same outcome.
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import { BRIDGE, node, npmProgram, Scene, until } from "../interop/support/scene.js";
 import { claude, codex, gemini, opencode } from "./support/clients.js";
@@ -53,7 +54,7 @@ class Desk {
     return { session, use };
   }
 
-  async bridged(t, toolMode, directTools) {
+  async bridged(t, toolMode, directTools, launch = (config) => ({ command: BRIDGE, args: ["--config", config] })) {
     const servers = Object.entries(this.servers).map(([name, entry]) => ({
       name,
       description: PURPOSES[name],
@@ -63,7 +64,7 @@ class Desk {
       { toolMode, cacheDir: `${toolMode}-cache`, directTools, servers },
       `${toolMode}.json`,
     );
-    const session = await this.#start(t, { bridge: { command: BRIDGE, args: ["--config", config] } });
+    const session = await this.#start(t, { bridge: launch(config) });
     const call = (tool, input) => this.client.use(session, "bridge", tool, input);
     const use = async (server, tool, input = {}) => {
       const name = `${server}__${tool}`;
@@ -175,4 +176,40 @@ test("Codex with nothing approved", async (t) => {
       await session.end();
     });
   }
+});
+
+test("a conversation recorded in Claude Code replays strictly in an empty, read-only chroot", async (t) => {
+  const desk = await Desk.create(t, claude);
+  const [tape, jail, status] = ["tape", "jail", "status"].map((name) => desk.scene.path(name));
+  const converse = async (launch, b) => {
+    const { session, use } = await desk.bridged(t, "layered", undefined, launch);
+    const shown = [await readFile(use, desk), await use("abacus", "get-sum", { a: 2, b })];
+    await session.end();
+    return shown;
+  };
+  const recorded = await converse((config) => ({ command: BRIDGE, args: ["--config", config, "--record", tape] }), 3);
+  await until("the recording", () => existsSync(`${tape}/abacus.json`) && readFileSync(`${tape}/abacus.json`, "utf8").includes("is 5."));
+
+  cpSync(tape, `${jail}/tape`, { recursive: true });
+  copyFileSync(BRIDGE, `${jail}/bridge`);
+  execFileSync("chmod", ["-R", "a=rX", jail]);
+  // The shell outlasts the client's signal, to note how the bridge ended.
+  const script = `trap : INT TERM; exec 3<&0
+    env -i "$(command -v chroot)" --userspec=65534:65534 "$1" /bridge --strict /tape/config.json <&3 & bridge=$!
+    wait $bridge; code=$?
+    if [ $code -gt 128 ]; then kill $bridge; wait $bridge; code=$?; fi
+    echo $code >"$2"`;
+  const jailed = () => ({ command: "sh", args: ["-c", `PATH=$PATH:/usr/sbin; ${script}`, "sh", jail, status] });
+  const exitStatus = async () => {
+    await until("the bridge's end", () => existsSync(status) && readFileSync(status, "utf8").endsWith("\n"));
+    const code = Number(readFileSync(status, "utf8"));
+    rmSync(status);
+    return code;
+  };
+  const starts = desk.cabinetStarts;
+  assert.deepEqual(await converse(jailed, 3), recorded);
+  assert.equal(await exitStatus(), 0);
+  assert.match((await converse(jailed, 4))[1], /no canned call/);
+  assert.equal(await exitStatus(), 1);
+  assert.equal(desk.cabinetStarts, starts);
 });

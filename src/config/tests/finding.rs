@@ -122,8 +122,8 @@ fn a_file_that_is_no_config_says_so() {
     let world = World::new(&[]);
     world.load("[]").assert_unusable("is not a config");
     world.load("{}").assert_warns("names no backend");
-    world.top(r#""snapshotFormat":1"#).clean();
-    world.top(r#""snapshotFormat":2"#).assert_unusable("newer release");
+    world.top(r#""snapshotFormat":2"#).clean();
+    world.top(r#""snapshotFormat":3"#).assert_unusable("newer release");
 }
 
 #[test]

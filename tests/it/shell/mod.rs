@@ -6,6 +6,7 @@ mod recordings;
 mod replay;
 mod snapshots;
 mod stored;
+mod strict;
 
 use std::process::Stdio;
 

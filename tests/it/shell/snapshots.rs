@@ -67,7 +67,7 @@ fn edits_to_a_snapshots_config_are_kept_or_the_snapshot_is_refused() {
         world.child("shop", json!({}));
         let refused = world.run(&["snapshot", "saved"]);
         refused.exits(1);
-        has(refused.stderr, &["config.json has edits", r#"{"snapshotFormat":1}"#]);
+        has(refused.stderr, &["config.json has edits", r#"{"snapshotFormat":2}"#]);
         assert_eq!(world.dump("saved"), before);
     }
     // Neither the remedy nor a checkout with other line ends counts as an edit.

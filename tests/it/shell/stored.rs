@@ -1,9 +1,10 @@
-//! What users have stored opens whole in every later release. The files in `format-1` were written by
-//! the first release: never edit or regenerate them.
+//! What users have stored opens whole in every later release. The files in `format-1` and `format-2` were
+//! written by the first release with that format: never edit or regenerate them.
 
 use super::*;
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/shell/format-1");
+const FORMAT_2: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/shell/format-2");
 
 #[test]
 fn a_recording_of_format_1_replays() {
@@ -49,4 +50,28 @@ fn an_audit_log_of_format_1_is_counted() {
         items(&stats["tools"]).iter().map(|tool| json!([tool["tool"], tool["calls"], tool["errors"]]));
     assert_eq!(counts.collect::<Value>(), json!([["queryStock", 3, 1], ["shop__count", 3, 1]]));
     assert_eq!(stats["skippedLines"], 0);
+}
+
+#[test]
+fn a_recording_of_format_2_replays() {
+    let (world, config) = (World::new(), format!("{FORMAT_2}/config.json"));
+    let mut client = Client::spawn(&mut world.bare(&[&config, "--strict"]));
+    has(client.greet(OLDER[0]), &["Ask before lending.", "A lending library"]);
+    assert_eq!(client.status()["warnings"], json!([]));
+    assert_eq!(client.ok("library__lend", json!({"book": 1, "requestId": "new"})), "Due in May");
+    for (method, params, expected) in [
+        ("prompts/list", json!({}), "library__review"),
+        ("resources/list", json!({}), "book://1"),
+        ("resources/templates/list", json!({}), "book://{id}"),
+        (
+            "prompts/get",
+            json!({"name": "library__review", "arguments": {"tone": "kind"}}),
+            "Review it kindly",
+        ),
+        ("resources/read", json!({"uri": "book://1"}), "第一章"),
+    ] {
+        has(client.result(method, params), &[expected]);
+    }
+    assert!(client.finish().success());
+    Run::of(&mut world.bare(&["--config", &config, "check", "--against", FORMAT_2]), "").exits(0);
 }
