@@ -23,6 +23,7 @@ mod os;
 mod pattern;
 mod peers;
 mod percent;
+mod pin;
 mod protocol;
 #[cfg(test)]
 mod random;

@@ -8,6 +8,7 @@ use super::tool::{Tool, hash};
 use super::verdict::{Access, Verdict};
 use crate::config::{Policy, ToolOverride};
 use crate::pattern::{any_matches, matches};
+use crate::pin::Kind;
 use crate::protocol::json::{self, Object};
 use crate::protocol::schema::Parameters;
 use crate::protocol::{List, headers, item};
@@ -26,8 +27,12 @@ pub(super) fn judge(
         let overrides = overrides(policy, source, &tool.name);
         let is_read_only = read_only_mark(&overrides).unwrap_or(tool.claims_read_only);
         let is_direct = tool.marks.needs_person || is_named(&policy.direct, source, &tool.name);
-        let mut access = match access(policy, source, &tool.name, is_read_only) {
-            Access::Unreachable => Access::Unreachable,
+        let access = access(policy, source, &tool.name, is_read_only);
+        let is_unpinned =
+            access != Access::Unreachable && !is_pinned(policy, source, Kind::Tool, &tool.name, &tool.raw);
+        let mut access = match access {
+            // First, since the warnings below quote the definition.
+            _ if is_unpinned || access == Access::Unreachable => Access::Unreachable,
             _ if let Err(reason) = validate(tool, checks_headers) => {
                 invalid.push(text::shorten(&format!("{} ({reason})", tool.name), 200).into_owned());
                 Access::Unreachable
@@ -43,7 +48,13 @@ pub(super) fn judge(
             held_back.push(text::shorten(&format!("{} ({name:?})", tool.name), 200).into_owned());
             access = Access::HeldBack;
         }
-        verdicts.push(Verdict { access, is_read_only, is_direct, fixed: hash_of_fixed(&overrides) });
+        verdicts.push(Verdict {
+            access,
+            is_read_only,
+            is_direct,
+            is_unpinned,
+            fixed: hash_of_fixed(&overrides),
+        });
     }
     let mut warnings = idle_filters(source, tools);
     if !held_back.is_empty() {
@@ -84,6 +95,17 @@ pub(super) fn access(policy: &Policy, source: &Source, bare: &str, is_read_only:
         Some(false) => Access::Reachable,
         None => Access::ByMode,
     }
+}
+
+/// True for everything if there is no pin.
+pub(super) fn is_pinned(policy: &Policy, source: &Source, kind: Kind, name: &str, raw: &str) -> bool {
+    policy.pin.as_ref().is_none_or(|pin| pin.allows(&source.name, kind, name, raw))
+}
+
+/// Whether a server may be asked for a prompt that is not among those shown.
+pub fn allows_unlisted_prompt(policy: &Policy, source: &Source, bare: &str) -> bool {
+    // With no definition to compare, only a snapshot that holds no prompts lets it through.
+    is_pinned(policy, source, Kind::Prompt, bare, "null")
 }
 
 fn is_named(patterns: &[String], source: &Source, bare: &str) -> bool {

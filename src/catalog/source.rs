@@ -28,6 +28,8 @@ pub struct Source {
     pub tools: Arc<[Tool]>,
     /// One for each of `tools`.
     pub verdicts: Vec<Verdict>,
+    /// Not for a client: `items`, `instructions` and `own_description` hold what policy leaves of it.
+    pub given: Given,
     /// By `List`, in the backend's order. The place of tools is empty.
     pub items: [Arc<[Item]>; 4],
     /// By `List`, whether the list is the backend's word, and not just empty for want of an answer.
@@ -38,6 +40,7 @@ pub struct Source {
     pub instructions: Option<String>,
     /// What it says of itself that it is for.
     pub own_description: Option<String>,
+    pub(super) unpinned_prompts: Vec<Box<str>>,
     /// Some of its tools, known before the whole catalog has been read from the disk.
     pub(super) samples: Vec<String>,
     /// When the tools will be `MAX_AGE` old, and how long they were to be fresh.
@@ -50,6 +53,14 @@ pub struct Source {
     pub(super) is_borrowed: bool,
     pub(super) is_unsaved: bool,
     pub(super) warnings: Vec<String>,
+}
+
+/// What a backend says beside its tools, for the cache and for snapshots.
+#[derive(Default)]
+pub struct Given {
+    pub items: [Arc<[Item]>; 4],
+    pub instructions: Option<String>,
+    pub description: Option<String>,
 }
 
 pub enum Role {
@@ -72,7 +83,7 @@ pub enum Stage {
 }
 
 /// A prompt, resource or template.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Item {
     pub key: Box<str>,
     pub raw: Box<str>,
@@ -96,6 +107,8 @@ impl Source {
             stage: Stage::Untouched,
             tools: Arc::default(),
             verdicts: Vec::new(),
+            given: Given::default(),
+            unpinned_prompts: Vec::new(),
             items: Default::default(),
             has_list: [false; 4],
             freshness: Default::default(),

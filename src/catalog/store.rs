@@ -121,7 +121,7 @@ impl Catalog {
         (source.outdated_at, source.ttl) = (Some(now + MAX_AGE), fetched.ttl);
         (source.listed_after, source.is_borrowed, source.is_unsaved) =
             (Some(fetched.ended_sessions), false, true);
-        (source.instructions, source.own_description) = (fetched.instructions, fetched.description);
+        source.set_texts(&self.policy, fetched.instructions, fetched.description);
         changed
     }
 
@@ -166,8 +166,9 @@ impl Catalog {
         }
         let source = &mut self.sources[id];
         let is_first = !std::mem::replace(&mut source.has_list[list as usize], true);
-        let changed = *source.items[list as usize] != kept;
-        source.items[list as usize] = kept.into();
+        let changed = *source.given.items[list as usize] != kept;
+        source.given.items[list as usize] = kept.into();
+        source.show_items(&self.policy, list);
         source.is_unsaved |= changed;
         let is_news = !invalid.is_empty() && (is_first || changed);
         (changed, is_news.then(|| format!("left out invalid {}: {}", list.member(), text::list(invalid, 10))))
@@ -177,10 +178,12 @@ impl Catalog {
     pub fn preview(&mut self, id: SourceId, about: About) {
         let source = &mut self.sources[id];
         let is_shown = |(name, is_read_only): &(String, bool)| {
-            policy::access(&self.policy, source, name, *is_read_only) != Access::Unreachable
+            // A name alone cannot be held against the pin.
+            self.policy.pin.is_none()
+                && policy::access(&self.policy, source, name, *is_read_only) != Access::Unreachable
         };
         source.samples = about.samples.into_iter().filter(is_shown).map(|(name, _)| name).collect();
-        (source.instructions, source.own_description) = (about.instructions, about.description);
+        source.set_texts(&self.policy, about.instructions, about.description);
     }
 
     /// Takes a source's lists from the disk.
@@ -208,7 +211,7 @@ impl Catalog {
         }
         (source.outdated_at, source.ttl) = (Some(now + MAX_AGE.saturating_sub(age)), about.ttl);
         (source.is_borrowed, source.is_unsaved) = (!is_exact, false);
-        (source.instructions, source.own_description) = (about.instructions, about.description);
+        source.set_texts(&self.policy, about.instructions, about.description);
     }
 
     /// What to write to the disk, if the source has changed since it last was.
@@ -230,11 +233,11 @@ impl Catalog {
             has_list: source.has_list,
             opening,
             capabilities: capabilities.into(),
-            instructions: source.instructions.clone(),
-            description: source.own_description.clone(),
+            instructions: source.given.instructions.clone(),
+            description: source.given.description.clone(),
             samples: samples.map(|tool| (tool.name.to_string(), tool.claims_read_only)).collect(),
         };
-        Some(Unsaved { about, age, tools: source.tools.clone(), items: source.items.clone() })
+        Some(Unsaved { about, age, tools: source.tools.clone(), items: source.given.items.clone() })
     }
 
     pub fn is_indexed(&self) -> bool {

@@ -20,6 +20,8 @@ pub struct Verdict {
     pub is_read_only: bool,
     /// Whether the call tools refuse it, so that the client's own rules apply to it.
     pub is_direct: bool,
+    /// Whether it is unreachable only because it differs from the pin.
+    pub is_unpinned: bool,
     /// A hash of the arguments that `toolOverrides` forces on it. Copies merge only if these are the same.
     pub(super) fixed: u64,
 }

@@ -7,19 +7,18 @@ use super::output::{Output, row};
 use crate::audit::{Outcome, Record};
 use crate::handlers::{self, Status, warnings};
 use crate::log::{self, Level};
+use crate::pin::Kind;
 use crate::protocol::revision::Identity;
 use crate::runtime::{Runtime, audit_log};
-use crate::snapshot::{self, Change, Folder};
+use crate::snapshot::{self, Change};
 use crate::{secrets, text};
 
 pub fn check(runtime: &mut Runtime, against: Option<&Path>, output: &mut Output) -> Result<(), Failure> {
-    let snapshot = against.map(Folder::open).transpose().map_err(Failure::Usage)?;
-    // Some servers list other tools to other clients, so a comparison asks as the snapshot did.
-    output.settle(runtime, if snapshot.is_some() { Identity::default() } else { Identity::typical() })?;
-    let changes = snapshot
-        .map(|folder| snapshot::drift(&folder, &runtime.inventory()))
-        .transpose()
-        .map_err(Failure::Usage)?;
+    let against = against.map(snapshot::read_definitions).transpose().map_err(Failure::Usage)?;
+    let client = if against.is_some() { snapshot_client(runtime) } else { Identity::typical() };
+    output.settle(runtime, client)?;
+    let pin = runtime.bridge().view().catalog.policy().pin.as_ref().filter(|pin| pin.problem.is_none());
+    let changes = against.as_ref().or(pin).map(|saved| snapshot::drift(saved, &runtime.inventory()));
     // Only a write shows that the log can be written.
     let line = Record { method: "check".into(), outcome: Outcome::Ok, ..Record::default() };
     let audit_failure = audit_log::append(&runtime.bridge().view().settings.audit_log, line).err();
@@ -27,7 +26,7 @@ pub fn check(runtime: &mut Runtime, against: Option<&Path>, output: &mut Output)
 }
 
 pub fn snapshot(runtime: &mut Runtime, folder: &Path, output: &mut Output) -> Result<(), Failure> {
-    output.settle(runtime, Identity::default())?;
+    output.settle(runtime, snapshot_client(runtime))?;
     snapshot::save(folder, &runtime.inventory()).map_err(Failure::Failed)?;
     report(runtime, None, None, output)?;
     if output.is_json {
@@ -37,6 +36,14 @@ pub fn snapshot(runtime: &mut Runtime, folder: &Path, output: &mut Output) -> Re
             "\nSaved. Serve it with: mcp-multi-bridge --config {}",
             folder.join("config.json").display()
         ))
+    }
+}
+
+/// Some servers list more to a client that can do more. A pin has to cover what real clients are offered.
+fn snapshot_client(runtime: &Runtime) -> Identity {
+    match runtime.bridge().view().catalog.policy().pin_to {
+        Some(_) => Identity::typical(),
+        None => Identity::default(),
     }
 }
 
@@ -62,6 +69,7 @@ fn report(
     );
     let is_fine = down.is_empty()
         && !warnings::has_failed_closed(view)
+        && backends.iter().all(|backend| backend.held_back.is_empty())
         && audit_failure.is_none()
         && changes.as_ref().is_none_or(Vec::is_empty);
     warnings.extend(audit_failure.map(|cause| cause + "; until then calls are refused"));
@@ -103,13 +111,17 @@ fn report(
 
 fn describe_changes(changes: &[Change]) -> String {
     let mut lines = vec![match changes.len() {
-        0 => "\nNo tool differs from the snapshot.".into(),
-        count => format!("\nTools that differ from the snapshot: {count}"),
+        0 => "\nNothing differs from the snapshot.".into(),
+        count => format!("\nDifferences from the snapshot: {count}"),
     }];
     for change in changes {
-        lines.push(format!("{:8} {}", change.change, text::one_line(&change.tool)));
+        let kind =
+            if change.kind == Kind::Tool { String::new() } else { format!(" ({})", change.kind.name()) };
+        lines.push(format!("{:8} {}{kind}", change.change, text::one_line(&change.name)));
         for difference in &change.differences {
-            lines.push(format!("  {}", text::one_line(&difference.at)));
+            if !difference.at.is_empty() {
+                lines.push(format!("  {}", text::one_line(&difference.at)));
+            }
             let sides = [("-", &difference.before), ("+", &difference.after)];
             lines.extend(
                 sides.into_iter().filter_map(|(sign, value)| Some(format!("    {sign} {}", value.as_ref()?))),

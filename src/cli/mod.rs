@@ -111,6 +111,9 @@ fn prepare(command: &mut Command, settings: &mut Settings) -> Result<(), Failure
     if matches!(command, Command::Search(_) | Command::Describe(_) | Command::Call { .. }) {
         settings.policy.expose_core = None;
     }
+    // `snapshot` is how a person accepts what the pin holds back.
+    let pin_to = settings.policy.pin_to.as_deref().filter(|_| !matches!(command, Command::Snapshot(_)));
+    settings.policy.pin = pin_to.map(snapshot::read_pin);
     match command {
         Command::Call { arguments, .. } => {
             *arguments = Some(tools::read_arguments(arguments.take())?);

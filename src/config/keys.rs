@@ -15,7 +15,7 @@ pub struct Keys {
 }
 
 pub const TOP: Keys = Keys {
-    guarded: "hideTools directTools readOnly toolOverrides exposeCoreTools paths",
+    guarded: "hideTools directTools readOnly toolOverrides exposeCoreTools paths pinTo",
     ordinary: "servers mcpServers orgs commands toolMode residentCount resident toolsTtlMs fetchConcurrency \
         startupWaitMs listTimeoutMs callTimeoutMs cacheDir logLevel logFormat auditLog maxMessageBytes \
         maxResultChars maxNameLength caFile proxy passEnv defaultPassthroughEnv noUserConfig exposeTools \
@@ -34,7 +34,7 @@ pub const SERVER: Keys = Keys {
         tools listTimeoutMs callTimeoutMs",
     harmless: "autoApprove alwaysAllow alwaysLoad trust dev gallery version source icon title watchPaths \
         reconnect",
-    misplaced: "hideTools directTools readOnly toolOverrides allowedTools blockedTools deniedTools toolFilter",
+    misplaced: "hideTools directTools readOnly toolOverrides allowedTools blockedTools deniedTools toolFilter pinTo",
 };
 
 pub const OAUTH: Keys = Keys {
@@ -48,7 +48,7 @@ pub const ORG: Keys = Keys {
     guarded: "orgId gateway headers fixture system disabled",
     ordinary: "key name path requiresLogin",
     harmless: "description",
-    misplaced: "hideTools directTools includeTools excludeTools readOnly toolOverrides",
+    misplaced: "hideTools directTools includeTools excludeTools readOnly toolOverrides pinTo",
 };
 
 pub const OVERRIDE: Keys =
@@ -127,7 +127,7 @@ impl Keys {
 fn home_of(misplaced: &str) -> String {
     match misplaced {
         "args" => "write `arguments`".to_owned(),
-        "hideTools" | "directTools" | "readOnly" | "toolOverrides" => {
+        "hideTools" | "directTools" | "readOnly" | "toolOverrides" | "pinTo" => {
             format!("write `{misplaced}` at the top level")
         }
         _ => "write `includeTools` or `excludeTools` in a server, or `hideTools` at the top level".to_owned(),

@@ -4,6 +4,7 @@ use super::keys::{self, Stray};
 use super::section::{Entry, Section};
 use super::value::Value;
 use super::{Policy, ToolOverride};
+use crate::pin::Pin;
 use crate::protocol::json;
 
 pub fn resolve(top: &Section, strays: &[Stray]) -> Policy {
@@ -40,7 +41,10 @@ fn access(top: &Section) -> Result<Policy, String> {
         .map(String::from);
     // The user base's are added, since replacing them would skip approvals that the user asked for.
     let direct: Vec<_> = top.all(&["directTools"]).map(Value::texts).collect::<Result<_, _>>()?;
+    let pin_to = top.strict("pinTo", Value::path)?;
     Ok(Policy {
+        pin: pin_to.as_ref().map(|_| Pin::default()),
+        pin_to,
         hide: top.strict("hideTools", Value::texts)?.unwrap_or_default(),
         direct: direct.concat(),
         read_only: top.strict("readOnly", Value::flag)?.unwrap_or(false),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::log;
+use crate::pin::Pin;
 
 pub struct Settings {
     /// The config files that were read, the user base first.
@@ -60,6 +61,9 @@ pub struct Policy {
     /// Empty, not `None`, when it was malformed.
     pub expose_core: Option<Vec<String>>,
     pub read_only: bool,
+    pub pin_to: Option<PathBuf>,
+    /// With `pin_to`, it allows nothing until that folder has been read into it.
+    pub pin: Option<Pin>,
     /// In the order written; of two that set one thing, the later wins.
     pub overrides: Vec<ToolOverride>,
     /// Those of the overrides' arguments that are credentials, which a result must not echo.

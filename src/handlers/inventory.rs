@@ -1,9 +1,12 @@
 //! What a snapshot holds of a bridge: its backends' lists, and a config that serves them under the same names and
 //! policy, with no secret or variable in it.
 
+use std::collections::HashSet;
+
 use super::view::View;
-use crate::catalog::{Role, Source};
+use crate::catalog::{Access, Item, Role, Source, Verdict};
 use crate::config::{Language, Org, Policy, Settings, Tenancy, ToolMode, ToolOverride};
+use crate::pin::{Kind, mask_definition};
 use crate::protocol::List;
 use crate::protocol::json::{self, Object};
 use crate::secrets::{self, Secrets};
@@ -34,17 +37,22 @@ const CARRIED: [&str; 20] = [
     "toolsets",
 ];
 
-/// `current_org` stands in as the default if no call has used one.
+/// `current_org` stands in as the default if no call has used one. A recording leaves out what the pin holds
+/// back, so that its replay shows no more than the run did.
 pub fn inventory(view: View, current_org: Option<String>) -> Inventory {
     let secrets = secrets::known();
     let backend = |source: &Source| {
         // Hidden tools too, since the config carries the policy. Only the rule for `commands` cannot be
         // carried, so that is applied here.
         let is_commands = matches!(source.role, Role::Commands);
-        let tools = source.tools.iter().filter(|tool| !is_commands || source.position(&tool.name).is_some());
-        let tools = tools.map(|tool| snapshot::mask_definition(&tool.raw, &secrets));
+        let is_kept = |verdict: &Verdict| match verdict.is_unpinned {
+            true => !view.is_recording,
+            false => !is_commands || verdict.access != Access::Unreachable,
+        };
+        let tools = source.tools.iter().zip(&source.verdicts).filter(|(_, verdict)| is_kept(verdict));
+        let tools = tools.map(|(tool, _)| mask_definition(&tool.raw, &secrets));
         let tools = source.has_catalog().then(|| tools.collect());
-        BackendInventory { name: source.name.clone(), tools, members: members(source, &secrets) }
+        BackendInventory { name: source.name.clone(), tools, members: members(view, source, &secrets) }
     };
     let default_org = view.tenants.and_then(|tenants| {
         let key = tenants.history.used_default().map(String::from).or(current_org)?;
@@ -55,18 +63,24 @@ pub fn inventory(view: View, current_org: Option<String>) -> Inventory {
 }
 
 /// What a fixture holds beside tools and calls. A list that could not be fetched is left out.
-fn members(source: &Source, secrets: &Secrets) -> Vec<(&'static str, Option<String>)> {
-    let quote = |text: &String| json::quote(&secrets.mask(text));
-    let info = |text| Object::new().with("description", quote(text)).to_json();
+fn members(view: View, source: &Source, secrets: &Secrets) -> Vec<(&'static str, Option<String>)> {
+    let left_out: HashSet<_> = source.unpinned().filter(|_| view.is_recording).collect();
+    let text = |kind, text: &Option<String>| {
+        let text = text.as_ref().filter(|_| !left_out.contains(&(kind, "")))?;
+        Some(mask_definition(&json::quote(text), secrets))
+    };
+    let description = text(Kind::Description, &source.given.description);
     let mut members = vec![
-        (INSTRUCTIONS, source.instructions.as_ref().map(quote)),
-        (SERVER_INFO, source.own_description.as_ref().map(info)),
+        (INSTRUCTIONS, text(Kind::Instructions, &source.given.instructions)),
+        (SERVER_INFO, description.map(|raw| Object::new().with("description", raw).to_json())),
     ];
     for list in [List::Prompts, List::Resources, List::Templates] {
         if source.has_list[list as usize] {
-            let items = &source.items[list as usize];
-            let masked = items.iter().map(|item| snapshot::mask_definition(&item.raw, secrets));
-            members.push((list.member(), (!items.is_empty()).then(|| json::array(masked))));
+            let is_kept =
+                |item: &&Item| list != List::Prompts || !left_out.contains(&(Kind::Prompt, &*item.key));
+            let items = source.given.items[list as usize].iter().filter(is_kept);
+            let masked: Vec<_> = items.map(|item| mask_definition(&item.raw, secrets)).collect();
+            members.push((list.member(), (!masked.is_empty()).then(|| json::array(masked))));
         }
     }
     members

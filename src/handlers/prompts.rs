@@ -1,9 +1,10 @@
 //! Prompts, as `SERVER__prompt`, and completion for prompts and templates.
 
-use super::plan::{Done, Halt, Purpose, Step};
+use super::plan::{Done, Effect, Halt, Purpose, Reason, Step};
 use super::planner::{Planner, loggable, required};
 use super::resources::await_location;
 use crate::backend::Request;
+use crate::catalog::policy;
 use crate::ids::SourceId;
 use crate::protocol::List;
 use crate::protocol::json::Object;
@@ -16,6 +17,11 @@ pub fn get(planner: &mut Planner, params: Object) -> Step {
         record.prompt = loggable(&name);
     }
     let (source, bare) = find(planner, &name)?;
+    // The pin has to have seen the prompt that the server has now.
+    if planner.view.catalog.policy().pin.is_some() && !planner.has_waited(Reason::Confirm) {
+        planner.effects.push(Effect::FetchList(source, List::Prompts));
+        planner.wait_once(Reason::Confirm, [(source, List::Prompts)], None)?;
+    }
     Ok(planner.forward_to(
         source,
         Request::new("prompts/get", params.with_string("name", &bare)),
@@ -51,7 +57,11 @@ fn find(planner: &mut Planner, name: &str) -> Result<(SourceId, String), Halt> {
     let is_listed = |&&(id, bare): &&(SourceId, &str)| {
         sources[id].items[List::Prompts as usize].iter().any(|item| *item.key == *bare)
     };
-    match candidates.iter().find(is_listed).or(candidates.first()) {
+    let catalog = planner.view.catalog;
+    let may_be_new = |&&(id, bare): &&(SourceId, &str)| {
+        policy::allows_unlisted_prompt(catalog.policy(), &sources[id], bare)
+    };
+    match candidates.iter().find(is_listed).or(candidates.iter().find(may_be_new)) {
         Some(&(id, bare)) => Ok((id, bare.into())),
         None => {
             let name = text::shorten(name, 200);

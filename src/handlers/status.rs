@@ -12,7 +12,8 @@ use crate::action::Files;
 use crate::backend::{Backend, Opening};
 use crate::catalog::Source;
 use crate::config::{Endpoint, Org};
-use crate::protocol::List;
+use crate::pin::Kind;
+use crate::protocol::{List, item};
 use crate::secrets;
 use crate::tenant::{Tenants, Tokens};
 
@@ -41,6 +42,9 @@ pub struct BackendStatus {
     pub tools: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub organizations: Vec<String>,
+    /// What differs from `pinTo`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub held_back: Vec<String>,
     /// How long the first listing took, with the start and the handshake.
     pub list_ms: Option<u64>,
     pub restarts: u32,
@@ -125,6 +129,7 @@ fn backend_status(view: View, source: &Source) -> BackendStatus {
         },
         tools: source.reachable().count(),
         organizations: view.orgs_of(source).map(|org| org.key.clone()).collect(),
+        held_back: held_back(view, source),
         list_ms: source.freshness[List::Tools as usize].took.map(|took| took.as_millis() as u64),
         restarts: backends.iter().map(|backend| backend.statistics().starts.saturating_sub(1)).sum(),
         calls,
@@ -135,6 +140,22 @@ fn backend_status(view: View, source: &Source) -> BackendStatus {
             .clone()
             .or_else(|| backends.iter().find_map(|backend| backend.last_error().map(String::from))),
     }
+}
+
+/// A new name is new text too, so it is given only if it is short and plain.
+fn held_back(view: View, source: &Source) -> Vec<String> {
+    const MAX_NAMES: usize = 50;
+    let Some(pin) = &view.catalog.policy().pin else { return Vec::new() };
+    let label = |(kind, name): (Kind, &str)| match name {
+        "" => kind.name().into(),
+        _ if item::is_legal_parameter(name) || pin.has_name(&source.name, kind, name) => {
+            format!("{} {}", kind.name(), source.qualify(name))
+        }
+        _ => format!("a new {}, whose name `check` shows", kind.name()),
+    };
+    let mut labels: Vec<_> = source.unpinned().take(MAX_NAMES).map(label).collect();
+    labels.extend(source.unpinned().nth(MAX_NAMES).map(|_| "and more".into()));
+    labels
 }
 
 fn organizations(tenants: &Tenants, tokens: &Tokens) -> Vec<OrgStatus> {

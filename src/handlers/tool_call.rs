@@ -191,10 +191,11 @@ fn admit(planner: &mut Planner, call: &ToolCall, target: &Target, place: Place) 
     Ok(())
 }
 
-/// Whether the call is allowed only because the backend says that the tool is read-only.
+/// Whether the call is allowed only because the tool is as pinned, or the backend says that it is read-only.
 fn rests_on_definition(view: View, call: &ToolCall, place: Place) -> bool {
-    (call.must_be_read_only || view.catalog.policy().read_only)
-        && policy::read_only_mark(&view.catalog.overrides(place)).is_none()
+    view.catalog.policy().pin.is_some()
+        || (call.must_be_read_only || view.catalog.policy().read_only)
+            && policy::read_only_mark(&view.catalog.overrides(place)).is_none()
 }
 
 /// Makes sure that policy has judged the tools that the backend has now, not those of an earlier time.

@@ -150,17 +150,6 @@ pub fn mask_fixed_arguments(arguments: &[(String, String)], known: &Secrets) -> 
     shown.to_json()
 }
 
-/// A tool keeps its name, which replay is called by.
-pub fn mask_definition(raw: &str, known: &Secrets) -> String {
-    let masked = known.mask_json(raw.into());
-    if masked != raw
-        && let (Some(tool), Some(name)) = (Object::parse(&masked), json::pointer(raw, "/name"))
-    {
-        return tool.with("name", name).to_json();
-    }
-    masked.into_owned()
-}
-
 /// Whether a recorded value stands for a given one. Both are canonical JSON.
 pub fn stands_for(recorded: &str, given: &str, checks: Checks) -> bool {
     compare(recorded, given, checks, 0)

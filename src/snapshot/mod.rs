@@ -13,9 +13,9 @@ mod recording;
 mod save;
 
 pub use call::{RecordedCall, SentCall};
-pub use drift::{Change, drift};
+pub use drift::{Change, drift, read_definitions, read_pin};
 pub use folder::{FORMAT, Folder, fixture_name, prepare};
-pub use masking::{mask_definition, mask_fixed_arguments};
+pub use masking::mask_fixed_arguments;
 pub use recorder::Recorder;
 pub use save::save;
 

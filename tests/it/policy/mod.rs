@@ -4,6 +4,7 @@ mod beneath;
 mod funnel;
 mod model;
 mod names;
+mod pinned;
 
 use crate::prelude::*;
 

@@ -1,0 +1,52 @@
+//! From what a backend gave beside its tools to what a client is shown of it.
+
+use super::policy;
+use super::source::Source;
+use crate::config::Policy;
+use crate::pin::Kind;
+use crate::protocol::{List, json};
+
+impl Source {
+    pub(super) fn set_texts(
+        &mut self,
+        policy: &Policy,
+        instructions: Option<String>,
+        description: Option<String>,
+    ) {
+        let shown = |kind, text: &Option<String>| {
+            text.clone().filter(|text| policy::is_pinned(policy, self, kind, "", &json::quote(text)))
+        };
+        (self.instructions, self.own_description) =
+            (shown(Kind::Instructions, &instructions), shown(Kind::Description, &description));
+        (self.given.instructions, self.given.description) = (instructions, description);
+    }
+
+    /// For when a list in `given` has changed.
+    pub(super) fn show_items(&mut self, policy: &Policy, list: List) {
+        let (given, mut shown, mut unpinned) = (&self.given.items[list as usize], Vec::new(), Vec::new());
+        for item in given.iter() {
+            if list == List::Prompts && !policy::is_pinned(policy, self, Kind::Prompt, &item.key, &item.raw) {
+                unpinned.push(item.key.clone());
+            } else {
+                shown.push(item.clone());
+            }
+        }
+        self.items[list as usize] = if **given == shown { given.clone() } else { shown.into() };
+        if list == List::Prompts {
+            self.unpinned_prompts = unpinned;
+        }
+    }
+
+    /// What the pin holds back, each with its name if it has one.
+    pub fn unpinned(&self) -> impl Iterator<Item = (Kind, &str)> {
+        let texts = [
+            (Kind::Instructions, &self.given.instructions, &self.instructions),
+            (Kind::Description, &self.given.description, &self.own_description),
+        ];
+        let texts = texts.into_iter().filter(|(_, given, shown)| given.is_some() && shown.is_none());
+        let tools = self.tools.iter().zip(&self.verdicts).filter(|(_, verdict)| verdict.is_unpinned);
+        (texts.map(|(kind, ..)| (kind, "")))
+            .chain(tools.map(|(tool, _)| (Kind::Tool, &*tool.name)))
+            .chain(self.unpinned_prompts.iter().map(|name| (Kind::Prompt, &**name)))
+    }
+}
