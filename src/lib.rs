@@ -15,6 +15,7 @@ mod context;
 mod files;
 mod handlers;
 mod ids;
+mod invisible;
 mod link;
 mod loader;
 mod log;

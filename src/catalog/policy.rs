@@ -12,7 +12,7 @@ use crate::pin::Kind;
 use crate::protocol::json::{self, Object};
 use crate::protocol::schema::Parameters;
 use crate::protocol::{List, headers, item};
-use crate::text;
+use crate::{invisible, text};
 
 /// The verdict on each of a source's tools, and warnings. `checks_headers` says that `x-mcp-header` counts.
 pub(super) fn judge(
@@ -28,13 +28,15 @@ pub(super) fn judge(
         let is_read_only = read_only_mark(&overrides).unwrap_or(tool.claims_read_only);
         let is_direct = tool.marks.needs_person || is_named(&policy.direct, source, &tool.name);
         let access = access(policy, source, &tool.name, is_read_only);
-        let is_unpinned =
-            access != Access::Unreachable && !is_pinned(policy, source, Kind::Tool, &tool.name, &tool.raw);
+        let is_unpinned = access != Access::Unreachable
+            && !is_pinned(policy, source, Kind::Tool, &tool.name, tool.as_given());
         let mut access = match access {
             // First, since the warnings below quote the definition.
             _ if is_unpinned || access == Access::Unreachable => Access::Unreachable,
             _ if let Err(reason) = validate(tool, checks_headers) => {
-                invalid.push(text::shorten(&format!("{} ({reason})", tool.name), 200).into_owned());
+                invalid.push(
+                    text::shorten(&format!("{} ({reason})", invisible::strip(&tool.name)), 200).into_owned(),
+                );
                 Access::Unreachable
             }
             _ if tool.marks.is_hidden_from_model => Access::AppOnly,
@@ -121,6 +123,10 @@ fn lists_by_name(policy: &Policy, source: &Source, bare: &str) -> bool {
 fn validate(tool: &Tool, checks_headers: bool) -> Result<(), String> {
     if tool.name.contains(char::REPLACEMENT_CHARACTER) {
         item::key(List::Tools, &Object::parse(&tool.raw).unwrap_or_default())?;
+    }
+    // Without it, the name would be one that the backend does not have.
+    if tool.had_invisible_text() && invisible::strip(&tool.name) != *tool.name {
+        return Err("its name has invisible text".into());
     }
     if checks_headers {
         headers::mirrored(tool.schema())?;

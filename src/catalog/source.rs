@@ -41,6 +41,8 @@ pub struct Source {
     /// What it says of itself that it is for.
     pub own_description: Option<String>,
     pub(super) unpinned_prompts: Vec<Box<str>>,
+    /// By `List`, the keys of the items that had invisible text.
+    pub(super) stripped: [Vec<String>; 4],
     /// Some of its tools, known before the whole catalog has been read from the disk.
     pub(super) samples: Vec<String>,
     /// When the tools will be `MAX_AGE` old, and how long they were to be fresh.
@@ -109,6 +111,7 @@ impl Source {
             verdicts: Vec::new(),
             given: Given::default(),
             unpinned_prompts: Vec::new(),
+            stripped: Default::default(),
             items: Default::default(),
             has_list: [false; 4],
             freshness: Default::default(),

@@ -18,7 +18,7 @@ use crate::config::{Policy, ToolOverride};
 use crate::ids::{BackendId, Id, IdVec, SourceId};
 use crate::protocol::{List, item};
 use crate::search::{DocId, Found, Query};
-use crate::{pattern, text};
+use crate::{invisible, pattern, text};
 
 pub struct Catalog {
     sources: IdVec<SourceId, Source>,
@@ -129,7 +129,8 @@ impl Catalog {
         tools.sort_by(|a, b| a.name.cmp(&b.name));
         tools.dedup_by(|a, b| a.name == b.name);
         let is_equal = |other: &&Source| {
-            other.tools.len() == tools.len() && other.tools.iter().zip(&tools).all(|(a, b)| a.raw == b.raw)
+            other.tools.len() == tools.len()
+                && other.tools.iter().zip(&tools).all(|(a, b)| a.as_given() == b.as_given())
         };
         let equal = [&self.sources[id]].into_iter().chain(self.sources.iter()).find(is_equal);
         let tools = equal.map(|equal| equal.tools.clone()).unwrap_or_else(|| tools.into());
@@ -180,6 +181,7 @@ impl Catalog {
         let is_shown = |(name, is_read_only): &(String, bool)| {
             // A name alone cannot be held against the pin.
             self.policy.pin.is_none()
+                && invisible::strip(name) == **name
                 && policy::access(&self.policy, source, name, *is_read_only) != Access::Unreachable
         };
         source.samples = about.samples.into_iter().filter(is_shown).map(|(name, _)| name).collect();
@@ -351,6 +353,7 @@ impl Catalog {
             }
         }
         warnings.extend(self.sources.iter().flat_map(|source| source.warnings.iter().cloned()));
+        warnings.extend(self.sources.iter().filter_map(Source::invisible_text_warning));
         warnings
     }
 }

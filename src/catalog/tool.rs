@@ -6,12 +6,16 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::marks::Marks;
+use crate::invisible;
 use crate::protocol::schema::{self, Parameters};
 use crate::protocol::walk::{take_members, take_value, whole};
 use crate::protocol::{item, json};
 
 pub struct Tool {
+    /// Without invisible text.
     pub raw: Box<str>,
+    /// As the backend gave it, if that differs.
+    original: Option<Box<str>>,
     /// As its backend names it.
     pub name: Box<str>,
     /// Its own `readOnlyHint`. Policy has the last word.
@@ -31,7 +35,13 @@ pub struct Tool {
 
 impl Tool {
     /// `None` without a name.
-    pub fn parse(raw: Box<str>) -> Option<Tool> {
+    pub fn parse(given: Box<str>) -> Option<Tool> {
+        let Some(visible) = invisible::strip_json(&given) else { return Tool::scan(given) };
+        let Tool { name, raw, .. } = Tool::scan(given)?;
+        Some(Tool { name, original: Some(raw), ..Tool::scan(visible.into())? })
+    }
+
+    fn scan(raw: Box<str>) -> Option<Tool> {
         let [mut name, mut description, mut schema, mut annotations, mut execution, mut meta] = [None; 6];
         let (mut parameter_names, mut has_illegal_parameter) = (String::new(), false);
         whole(&raw, |rest| {
@@ -60,6 +70,7 @@ impl Tool {
             needs_task: execution.and_then(|raw| json::pointer(raw, "/taskSupport")) == Some(r#""required""#),
             marks: meta.map(Marks::of).unwrap_or_default(),
             raw,
+            original: None,
             parameter_names: parameter_names.into(),
             has_illegal_parameter,
             schema,
@@ -67,6 +78,15 @@ impl Tool {
             structure: OnceLock::new(),
             digest: OnceLock::new(),
         })
+    }
+
+    /// For the cache, snapshots and the pin, and never for a client.
+    pub fn as_given(&self) -> &str {
+        self.original.as_ref().unwrap_or(&self.raw)
+    }
+
+    pub(super) fn had_invisible_text(&self) -> bool {
+        self.original.is_some()
     }
 
     pub fn schema(&self) -> &str {

@@ -11,7 +11,7 @@ use crate::pin::Kind;
 use crate::protocol::revision::Identity;
 use crate::runtime::{Runtime, audit_log};
 use crate::snapshot::{self, Change};
-use crate::{secrets, text};
+use crate::{invisible, secrets, text};
 
 pub fn check(runtime: &mut Runtime, against: Option<&Path>, output: &mut Output) -> Result<(), Failure> {
     let against = against.map(snapshot::read_definitions).transpose().map_err(Failure::Usage)?;
@@ -128,5 +128,14 @@ fn describe_changes(changes: &[Change]) -> String {
             );
         }
     }
-    lines.join("\n")
+    // A terminal shows nothing for a tag character, and the difference may be just that.
+    let mut shown = String::new();
+    for character in lines.join("\n").chars() {
+        if invisible::is_tag(character) {
+            shown.extend(character.escape_unicode());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
 }

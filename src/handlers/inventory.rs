@@ -50,7 +50,7 @@ pub fn inventory(view: View, current_org: Option<String>) -> Inventory {
             false => !is_commands || verdict.access != Access::Unreachable,
         };
         let tools = source.tools.iter().zip(&source.verdicts).filter(|(_, verdict)| is_kept(verdict));
-        let tools = tools.map(|(tool, _)| mask_definition(&tool.raw, &secrets));
+        let tools = tools.map(|(tool, _)| mask_definition(tool.as_given(), &secrets));
         let tools = source.has_catalog().then(|| tools.collect());
         BackendInventory { name: source.name.clone(), tools, members: members(view, source, &secrets) }
     };

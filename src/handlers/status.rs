@@ -14,8 +14,8 @@ use crate::catalog::Source;
 use crate::config::{Endpoint, Org};
 use crate::pin::Kind;
 use crate::protocol::{List, item};
-use crate::secrets;
 use crate::tenant::{Tenants, Tokens};
+use crate::{invisible, secrets};
 
 /// Long enough for a wrong command or a refused connection to show, right after the start.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -149,7 +149,7 @@ fn held_back(view: View, source: &Source) -> Vec<String> {
     let label = |(kind, name): (Kind, &str)| match name {
         "" => kind.name().into(),
         _ if item::is_legal_parameter(name) || pin.has_name(&source.name, kind, name) => {
-            format!("{} {}", kind.name(), source.qualify(name))
+            format!("{} {}", kind.name(), source.qualify(&invisible::strip(name)))
         }
         _ => format!("a new {}, whose name `check` shows", kind.name()),
     };

@@ -122,7 +122,7 @@ fn write(path: &Path, file: String, Unsaved { about, age, tools, items }: Unsave
     let mut counts = items.each_ref().map(|items| items.len());
     counts[0] = tools.len();
     let items = items.iter().flat_map(|items| items.iter().map(|item| &*item.raw));
-    let body = tools.iter().map(|tool| &*tool.raw).chain(items).collect::<Vec<_>>().join("\n");
+    let body = tools.iter().map(|tool| tool.as_given()).chain(items).collect::<Vec<_>>().join("\n");
     let fetched = SystemTime::now() - age;
     let header = Header { file, checksum: hash((&about, fetched, counts, &body)), counts, fetched, about };
     let header = serde_json::to_string(&header)? + "\n";

@@ -2,6 +2,7 @@
 
 mod beneath;
 mod funnel;
+mod invisible;
 mod model;
 mod names;
 mod pinned;
