@@ -73,22 +73,28 @@ impl Bridge {
 /// Routes come first, so that a route's number is its source's too.
 fn take_sources(settings: &mut Settings, now: Instant) -> (IdVec<SourceId, Source>, Backends) {
     let (mut sources, mut backends) = (IdVec::default(), Backends::default());
-    let mut add = |name: &str, description, role: Role, connections: Vec<Connection>| {
+    let mut add = |name: &str, description, role: Role, scopes, connections: Vec<Connection>| {
         let is_route = matches!(role, Role::Route(_));
         let ids = connections
             .into_iter()
             .map(|connection| backends.add(|id| Backend::new(id, name, connection, is_route, now)));
-        sources.push(Source::new(name, description, role, ids.collect()));
+        sources.push(Source::new(name, description, role, scopes, ids.collect()));
     };
-    for (number, route) in settings.tenancy.iter().flat_map(|tenancy| tenancy.routes.iter().enumerate()) {
-        add(&route.system, None, Role::Route(number), route.connections.clone());
+    if let Some(tenancy) = &settings.tenancy {
+        let mut scopes = vec![Vec::new(); tenancy.routes.len()];
+        for org in &tenancy.orgs {
+            scopes[org.route].push(org.scope.clone());
+        }
+        for (number, (route, scopes)) in tenancy.routes.iter().zip(scopes).enumerate() {
+            add(&route.system, None, Role::Route(number), scopes, route.connections.clone());
+        }
     }
     for server in std::mem::take(&mut settings.servers) {
         let role = match server.connection.endpoint {
             Endpoint::Commands(_) => Role::Commands,
-            _ => Role::Server { include: server.include_tools, exclude: server.exclude_tools },
+            _ => Role::Server,
         };
-        add(&server.name, server.description, role, vec![server.connection]);
+        add(&server.name, server.description, role, vec![server.scope], vec![server.connection]);
     }
     (sources, backends)
 }

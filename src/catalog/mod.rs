@@ -3,6 +3,7 @@
 pub mod cache;
 mod definition;
 mod freshness;
+mod hiding;
 mod indexer;
 mod marks;
 mod names;

@@ -2,11 +2,12 @@
 //! and calling all read its verdict.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use super::source::{Role, Source};
 use super::tool::{Tool, hash};
 use super::verdict::{Access, Verdict};
-use crate::config::{Policy, ToolOverride};
+use crate::config::{Policy, Scope, ToolOverride};
 use crate::pattern::{any_matches, matches};
 use crate::pin::Kind;
 use crate::protocol::json::{self, Object};
@@ -27,31 +28,33 @@ pub(super) fn judge(
         let overrides = overrides(policy, source, &tool.name);
         let is_read_only = read_only_mark(&overrides).unwrap_or(tool.claims_read_only);
         let is_direct = tool.marks.needs_person || is_named(&policy.direct, source, &tool.name);
-        let access = access(policy, source, &tool.name, is_read_only);
-        let is_unpinned = access != Access::Unreachable
+        let by_name = access(policy, source, &tool.name, is_read_only);
+        let is_unpinned = by_name.0 != Access::Unreachable
             && !is_pinned(policy, source, Kind::Tool, &tool.name, tool.as_given());
-        let mut access = match access {
-            // First, since the warnings below quote the definition.
-            _ if is_unpinned || access == Access::Unreachable => Access::Unreachable,
+        let (mut access, mut rule) = match by_name {
+            (Access::Unreachable, _) => by_name,
+            // Before the warnings below, which quote the definition.
+            _ if is_unpinned => (Access::Unreachable, "pinTo"),
             _ if let Err(reason) = validate(tool, checks_headers) => {
-                invalid.push(
-                    text::shorten(&format!("{} ({reason})", invisible::strip(&tool.name)), 200).into_owned(),
-                );
-                Access::Unreachable
+                let name = invisible::strip(&tool.name);
+                invalid.push(text::shorten(&format!("{name} ({reason})"), 200).into_owned());
+                (Access::Unreachable, "invalid definition")
             }
-            _ if tool.marks.is_hidden_from_model => Access::AppOnly,
-            _ if is_direct => Access::Listed,
-            access => access,
+            _ if tool.marks.is_hidden_from_model => (Access::AppOnly, "for its app only"),
+            _ if tool.marks.needs_person => (Access::Listed, "needs a person"),
+            _ if is_direct => (Access::Listed, "directTools"),
+            _ => by_name,
         };
         if access > Access::HeldBack
             && let Some(name) = illegal_parameter(tool, &overrides)
             && !lists_by_name(policy, source, &tool.name)
         {
             held_back.push(text::shorten(&format!("{} ({name:?})", tool.name), 200).into_owned());
-            access = Access::HeldBack;
+            (access, rule) = (Access::HeldBack, "illegal parameter name");
         }
         verdicts.push(Verdict {
             access,
+            rule,
             is_read_only,
             is_direct,
             is_unpinned,
@@ -59,6 +62,14 @@ pub(super) fn judge(
         });
     }
     let mut warnings = idle_filters(source, tools);
+    let wants_marks = policy.read_only || source.scopes.iter().any(|scope| scope.read_only);
+    if wants_marks && !tools.is_empty() && !verdicts.iter().any(|verdict| verdict.is_read_only) {
+        warnings.push(format!(
+            r#"{}: no tool is marked read-only, so readOnly allows none; mark those that only read, as in "toolOverrides": {{{}: {{"readOnly": true}}}}"#,
+            source.name,
+            json::quote(&source.qualify("query*"))
+        ));
+    }
     if !held_back.is_empty() {
         warnings.push(format!(
             "{}: model APIs refuse a parameter name of these tools, so they are left to search and the call tools unless alwaysVisibleTools has their exact names: {}",
@@ -75,27 +86,44 @@ pub(super) fn judge(
     (verdicts, warnings)
 }
 
-/// What the config's patterns say of a name.
-pub(super) fn access(policy: &Policy, source: &Source, bare: &str, is_read_only: bool) -> Access {
+/// What the config says of a name, and by which rule.
+pub(super) fn access(
+    policy: &Policy,
+    source: &Source,
+    bare: &str,
+    is_read_only: bool,
+) -> (Access, &'static str) {
     let exposed = policy.expose.as_deref().map(|patterns| is_named(patterns, source, bare));
-    let is_filtered_out = match &source.role {
-        Role::Server { include, exclude } => {
-            include.as_deref().is_some_and(|include| !any_matches(include, bare))
-                || any_matches(exclude, bare)
-        }
-        // The bridge's status tool takes its place.
-        Role::Route(_) => bare == "login",
-        Role::Commands => exposed != Some(true),
-    };
+    let is_command = matches!(source.role, Role::Commands);
+    // On a route, it takes every organization's refusal.
+    let mut refusals = source.scopes.iter().map(|scope| refusal(scope, bare, is_read_only));
+    let refused = refusals.next().flatten().filter(|_| refusals.all(|rule| rule.is_some()));
     match exposed {
-        _ if policy.closed || is_filtered_out || policy.read_only && !is_read_only => Access::Unreachable,
-        _ if !matches!(source.role, Role::Commands) && is_named(&policy.always_visible, source, bare) => {
-            Access::Listed
+        _ if policy.closed => (Access::Unreachable, "malformed policy"),
+        _ if source.route().is_some() && bare == "login" => {
+            (Access::Unreachable, "replaced by the status tool")
         }
-        _ if is_named(&policy.hide, source, bare) => Access::Unreachable,
-        Some(true) => Access::Listed,
-        Some(false) => Access::Reachable,
-        None => Access::ByMode,
+        _ if let Some(rule) = refused => (Access::Unreachable, rule),
+        _ if is_command && exposed != Some(true) => (Access::Unreachable, "not in exposeTools"),
+        _ if policy.read_only && !is_read_only => (Access::Unreachable, "readOnly"),
+        _ if !is_command && is_named(&policy.always_visible, source, bare) => {
+            (Access::Listed, "alwaysVisibleTools")
+        }
+        _ if is_named(&policy.hide, source, bare) => (Access::Unreachable, "hideTools"),
+        Some(true) => (Access::Listed, "exposeTools"),
+        Some(false) => (Access::Reachable, "not in exposeTools"),
+        None => (Access::ByMode, "toolMode"),
+    }
+}
+
+/// The rule by which a server or an organization may not use a tool.
+pub(super) fn refusal(scope: &Scope, bare: &str, is_read_only: bool) -> Option<&'static str> {
+    if scope.include.as_deref().is_some_and(|include| !any_matches(include, bare)) {
+        Some("not in includeTools")
+    } else if any_matches(&scope.exclude, bare) {
+        Some("excludeTools")
+    } else {
+        (scope.read_only && !is_read_only).then_some("readOnly")
     }
 }
 
@@ -104,13 +132,7 @@ pub(super) fn is_pinned(policy: &Policy, source: &Source, kind: Kind, name: &str
     policy.pin.as_ref().is_none_or(|pin| pin.allows(&source.name, kind, name, raw))
 }
 
-/// Whether a server may be asked for a prompt that is not among those shown.
-pub fn allows_unlisted_prompt(policy: &Policy, source: &Source, bare: &str) -> bool {
-    // With no definition to compare, only a snapshot that holds no prompts lets it through.
-    is_pinned(policy, source, Kind::Prompt, bare, "null")
-}
-
-fn is_named(patterns: &[String], source: &Source, bare: &str) -> bool {
+pub(super) fn is_named(patterns: &[String], source: &Source, bare: &str) -> bool {
     !patterns.is_empty() && source.names_of(bare).any(|name| any_matches(patterns, &name))
 }
 
@@ -148,23 +170,19 @@ fn hash_of_fixed(overrides: &[&ToolOverride]) -> u64 {
     if all.is_empty() { 0 } else { hash(json::canonical(&all.to_json())) }
 }
 
-/// A warning for each of a server's own patterns that matches none of its tools.
+/// A warning for each of a server's or an organization's own patterns that matches none of its tools.
 fn idle_filters(source: &Source, tools: &[Tool]) -> Vec<String> {
-    let Role::Server { include, exclude } = &source.role else { return Vec::new() };
-    let mut warnings = Vec::new();
-    for (key, patterns) in
-        [("includeTools", include.as_deref().unwrap_or_default()), ("excludeTools", exclude)]
-    {
-        for pattern in
-            patterns.iter().filter(|pattern| !tools.iter().any(|tool| matches(pattern, &tool.name)))
-        {
-            let name = &source.name;
-            warnings.push(format!(
-                "{name}: {key}: {pattern:?} matches no tool; write names without the server's prefix"
-            ));
-        }
+    let mut filters = BTreeSet::new();
+    for scope in &source.scopes {
+        filters.extend(scope.include.iter().flatten().map(|pattern| ("includeTools", pattern)));
+        filters.extend(scope.exclude.iter().map(|pattern| ("excludeTools", pattern)));
     }
-    warnings
+    filters.retain(|(_, pattern)| !tools.iter().any(|tool| matches(pattern, &tool.name)));
+    let name = &source.name;
+    let warning = |(key, pattern)| {
+        format!("{name}: {key}: {pattern:?} matches no tool; write names without the server's prefix")
+    };
+    filters.into_iter().map(warning).collect()
 }
 
 /// The overrides that apply to a tool, the one that wins last.

@@ -28,7 +28,7 @@ impl Source {
     pub(super) fn show_items(&mut self, policy: &Policy, list: List) {
         let (given, mut shown, mut unpinned) = (&self.given.items[list as usize], Vec::new(), Vec::new());
         let mut stripped = Vec::new();
-        for item in given.iter() {
+        for item in given.iter().filter(|item| !self.hides(policy, list, &item.key)) {
             if list == List::Prompts && !policy::is_pinned(policy, self, Kind::Prompt, &item.key, &item.raw) {
                 unpinned.push(item.key.clone());
             } else if let Some(raw) = invisible::strip_json(&item.raw) {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::freshness::Freshness;
 use super::tool::Tool;
 use super::verdict::{Access, Verdict};
+use crate::config::Scope;
 use crate::ids::{BackendId, Id, SourceId};
 use crate::protocol::List;
 
@@ -19,6 +20,8 @@ pub struct Source {
     /// What the config says that it is for.
     pub description: Option<String>,
     pub role: Role,
+    /// A server's own policy, or that of each organization on a route.
+    pub scopes: Vec<Scope>,
     /// One for a server, one for each set of headers on a route.
     pub backends: Vec<BackendId>,
     /// The backend that is asked for the lists.
@@ -66,10 +69,7 @@ pub struct Given {
 }
 
 pub enum Role {
-    Server {
-        include: Option<Vec<String>>,
-        exclude: Vec<String>,
-    },
+    Server,
     /// Holds its place among the tenancy's routes.
     Route(usize),
     Commands,
@@ -99,11 +99,18 @@ impl SourceId {
 }
 
 impl Source {
-    pub fn new(name: &str, description: Option<String>, role: Role, backends: Vec<BackendId>) -> Source {
+    pub fn new(
+        name: &str,
+        description: Option<String>,
+        role: Role,
+        scopes: Vec<Scope>,
+        backends: Vec<BackendId>,
+    ) -> Source {
         Source {
             name: name.into(),
             description,
             role,
+            scopes,
             lister: backends[0],
             backends,
             stage: Stage::Untouched,
@@ -138,7 +145,7 @@ impl Source {
 
     /// Only servers have anything but tools.
     pub fn lists(&self) -> &'static [List] {
-        if matches!(self.role, Role::Server { .. }) { &List::ALL } else { &[List::Tools] }
+        if matches!(self.role, Role::Server) { &List::ALL } else { &[List::Tools] }
     }
 
     pub fn has_catalog(&self) -> bool {

@@ -14,7 +14,7 @@ use super::policy;
 use super::source::{Item, MAX_AGE, Source, Stage};
 use super::tool::Tool;
 use super::verdict::{Access, Verdict};
-use crate::config::{Policy, ToolOverride};
+use crate::config::{Policy, Scope, ToolOverride};
 use crate::ids::{BackendId, Id, IdVec, SourceId};
 use crate::protocol::{List, item};
 use crate::search::{DocId, Found, Query};
@@ -182,7 +182,7 @@ impl Catalog {
             // A name alone cannot be held against the pin.
             self.policy.pin.is_none()
                 && invisible::strip(name) == **name
-                && policy::access(&self.policy, source, name, *is_read_only) != Access::Unreachable
+                && policy::access(&self.policy, source, name, *is_read_only).0 != Access::Unreachable
         };
         source.samples = about.samples.into_iter().filter(is_shown).map(|(name, _)| name).collect();
         source.set_texts(&self.policy, about.instructions, about.description);
@@ -296,6 +296,11 @@ impl Catalog {
 
     pub fn is_read_only(&self, copies: &[Place]) -> bool {
         copies.iter().all(|&place| self.verdict(place).is_read_only)
+    }
+
+    /// The rule that keeps one organization from a tool that others on its route may use.
+    pub fn refusal(&self, place: Place, scope: &Scope) -> Option<&'static str> {
+        policy::refusal(scope, &self.tool(place).name, self.verdict(place).is_read_only)
     }
 
     pub fn is_direct(&self, copies: &[Place]) -> bool {

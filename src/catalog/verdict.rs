@@ -17,6 +17,8 @@ pub enum Access {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Verdict {
     pub access: Access,
+    /// What decided `access`, for a person: the config's key, if there is one.
+    pub rule: &'static str,
     pub is_read_only: bool,
     /// Whether the call tools refuse it, so that the client's own rules apply to it.
     pub is_direct: bool,

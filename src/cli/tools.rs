@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Failure;
 use super::output::{Output, complain, row};
-use crate::handlers::{self, warnings};
+use crate::handlers::{self, rules, warnings};
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::{Kind, Message};
 use crate::protocol::result;
@@ -20,6 +20,8 @@ struct Cost {
     bytes: usize,
     tokens: usize,
     summary: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule: Option<String>,
 }
 
 pub fn list(runtime: &mut Runtime, all: bool, output: &mut Output) -> Result<(), Failure> {
@@ -34,11 +36,15 @@ pub fn list(runtime: &mut Runtime, all: bool, output: &mut Output) -> Result<(),
     let totals = |tools: &[&str]| {
         (tools.iter().map(|raw| raw.len()).sum::<usize>(), tools.iter().map(|raw| tokens(raw)).sum::<usize>())
     };
+    let view = runtime.bridge().view();
+    let (mut rules, unreachable) =
+        if all { (rules::of_reachable(view), rules::unreachable(view)) } else { Default::default() };
     let costs = shown.iter().map(|raw| {
         let tool = Object::parse(raw).unwrap_or_default();
         let [name, description] = ["name", "description"].map(|key| tool.string(key).unwrap_or_default());
         Cost {
             summary: search::summary(&name, &description),
+            rule: rules.remove(&*name),
             name: name.into_owned(),
             bytes: raw.len(),
             tokens: tokens(raw),
@@ -46,11 +52,28 @@ pub fn list(runtime: &mut Runtime, all: bool, output: &mut Output) -> Result<(),
     });
     if output.is_json {
         let (bytes, tokens) = totals(shown);
-        output.report(&serde_json::json!({"tools": costs.collect::<Vec<_>>(), "bytes": bytes, "tokens": tokens, "reachable": reachable.len()}))?;
+        let mut report = serde_json::json!({"tools": costs.collect::<Vec<_>>(), "bytes": bytes, "tokens": tokens, "reachable": reachable.len()});
+        if all {
+            report["unreachable"] = serde_json::json!(unreachable);
+        }
+        output.report(&report)?;
     } else {
-        let mut rows = vec![row([&"TOOL", &"BYTES", &"TOKENS", &"SUMMARY"])];
-        rows.extend(costs.map(|cost| row([&cost.name, &cost.bytes, &cost.tokens, &cost.summary])));
+        let mut rows = vec![row([&"TOOL", &"BYTES", &"TOKENS", &"RULE", &"SUMMARY"])];
+        rows.extend(costs.map(|cost| {
+            row([&cost.name, &cost.bytes, &cost.tokens, &cost.rule.unwrap_or_default(), &cost.summary])
+        }));
+        if !all {
+            for row in &mut rows {
+                row.remove(3);
+            }
+        }
         output.table(&rows, 1..3, true)?;
+        if !unreachable.is_empty() {
+            let mut rows = vec![row([&"UNREACHABLE", &"RULE"])];
+            rows.extend(unreachable.iter().map(|tool| row([&tool.name, &tool.rule])));
+            output.text("")?;
+            output.table(&rows, 0..0, false)?;
+        }
         let [listed, reachable] = [&listed, &reachable].map(|tools| {
             let (bytes, tokens) = totals(tools);
             format!(

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::section::Section;
 use super::value::Value;
-use super::{Connection, Endpoint, ProxyChoice, Server, http};
+use super::{Connection, Endpoint, ProxyChoice, Scope, Server, http};
 
 pub struct Defaults {
     /// A wrong one fails only the backends that would use it.
@@ -31,13 +31,7 @@ impl Defaults {
     }
 
     pub fn server(&self, name: String, endpoint: Endpoint) -> Server {
-        Server {
-            name,
-            description: None,
-            include_tools: None,
-            exclude_tools: Vec::new(),
-            connection: self.connection(endpoint),
-        }
+        Server { name, description: None, scope: Scope::default(), connection: self.connection(endpoint) }
     }
 
     pub fn connection(&self, endpoint: Endpoint) -> Connection {

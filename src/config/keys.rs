@@ -15,7 +15,7 @@ pub struct Keys {
 }
 
 pub const TOP: Keys = Keys {
-    guarded: "hideTools directTools readOnly toolOverrides exposeCoreTools paths pinTo",
+    guarded: "hideTools hidePrompts hideResources directTools readOnly toolOverrides exposeCoreTools paths pinTo",
     ordinary: "servers mcpServers orgs commands toolMode residentCount resident toolsTtlMs fetchConcurrency \
         startupWaitMs listTimeoutMs callTimeoutMs cacheDir logLevel logFormat auditLog maxMessageBytes \
         maxResultChars maxNameLength caFile proxy passEnv defaultPassthroughEnv noUserConfig exposeTools \
@@ -28,13 +28,14 @@ pub const TOP: Keys = Keys {
 };
 
 pub const SERVER: Keys = Keys {
-    guarded: "includeTools excludeTools enabledTools disabledTools disabled enabled headers",
+    guarded: "includeTools excludeTools enabledTools disabledTools readOnly disabled enabled headers",
     ordinary: "name command args env envFile cwd passEnv start idleTimeoutMs url serverUrl httpUrl type \
         transportType transport auth oauth headersCommand caFile clientCert clientKey proxy fixture description \
         tools listTimeoutMs callTimeoutMs",
     harmless: "autoApprove alwaysAllow alwaysLoad trust dev gallery version source icon title watchPaths \
         reconnect",
-    misplaced: "hideTools directTools readOnly toolOverrides allowedTools blockedTools deniedTools toolFilter pinTo",
+    misplaced: "hideTools hidePrompts hideResources directTools toolOverrides allowedTools blockedTools \
+        deniedTools toolFilter pinTo",
 };
 
 pub const OAUTH: Keys = Keys {
@@ -45,10 +46,11 @@ pub const OAUTH: Keys = Keys {
 };
 
 pub const ORG: Keys = Keys {
-    guarded: "orgId gateway headers fixture system disabled",
-    ordinary: "key name path requiresLogin",
+    guarded: "orgId gateway headers fixture system disabled readOnly includeTools excludeTools \
+        enabledTools disabledTools",
+    ordinary: "key name path requiresLogin tools",
     harmless: "description",
-    misplaced: "hideTools directTools includeTools excludeTools readOnly toolOverrides pinTo",
+    misplaced: "hideTools directTools toolOverrides pinTo",
 };
 
 pub const OVERRIDE: Keys =
@@ -127,9 +129,9 @@ impl Keys {
 fn home_of(misplaced: &str) -> String {
     match misplaced {
         "args" => "write `arguments`".to_owned(),
-        "hideTools" | "directTools" | "readOnly" | "toolOverrides" | "pinTo" => {
+        "hideTools" | "hidePrompts" | "hideResources" | "directTools" | "toolOverrides" | "pinTo" => {
             format!("write `{misplaced}` at the top level")
         }
-        _ => "write `includeTools` or `excludeTools` in a server, or `hideTools` at the top level".to_owned(),
+        _ => "write `includeTools` or `excludeTools` in a server or an organization, or `hideTools` at the top level".to_owned(),
     }
 }

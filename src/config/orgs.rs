@@ -7,7 +7,7 @@ use super::defaults::Defaults;
 use super::http::{self, Headers};
 use super::section::Section;
 use super::value::Value;
-use super::{Connection, Endpoint, Http, HttpFlavor, JsonFile, Org, jsonc, keys};
+use super::{Connection, Endpoint, Http, HttpFlavor, JsonFile, Org, jsonc, keys, policy};
 use crate::protocol::json;
 use crate::text;
 use crate::url::Parts;
@@ -166,6 +166,7 @@ pub fn org(key: &str, section: &Section) -> Result<Org, String> {
         name: section.tolerant("name", Value::prose).filter(|name| !name.trim().is_empty()),
         id: section.strict("orgId", tenant_id)?,
         requires_login: section.tolerant("requiresLogin", Value::flag).unwrap_or(true),
+        scope: policy::scope(section)?,
         route: 0,
         connection: 0,
     })

@@ -3,7 +3,7 @@
 use super::keys::{self, Stray};
 use super::section::{Entry, Section};
 use super::value::Value;
-use super::{Policy, ToolOverride};
+use super::{Policy, Scope, ToolOverride};
 use crate::pin::Pin;
 use crate::protocol::json;
 
@@ -46,11 +46,24 @@ fn access(top: &Section) -> Result<Policy, String> {
         pin: pin_to.as_ref().map(|_| Pin::default()),
         pin_to,
         hide: top.strict("hideTools", Value::texts)?.unwrap_or_default(),
+        hide_prompts: top.strict("hidePrompts", Value::texts)?.unwrap_or_default(),
+        hide_resources: top.strict("hideResources", Value::texts)?.unwrap_or_default(),
         direct: direct.concat(),
         read_only: top.strict("readOnly", Value::flag)?.unwrap_or(false),
         fixed_credentials: fixed_credentials.collect(),
         overrides,
         ..Policy::default()
+    })
+}
+
+/// A server's or an organization's own policy.
+pub fn scope(section: &Section) -> Result<Scope, String> {
+    let excluded: Result<Vec<_>, _> =
+        section.all(&["excludeTools", "disabledTools"]).map(Value::texts).collect();
+    Ok(Scope {
+        include: section.get(&["includeTools", "enabledTools", "tools"])?.map(Value::texts).transpose()?,
+        exclude: excluded?.concat(),
+        read_only: section.strict("readOnly", Value::flag)?.unwrap_or(false),
     })
 }
 

@@ -4,7 +4,7 @@ use super::defaults::Defaults;
 use super::program::Launch;
 use super::section::{Entry, Section};
 use super::value::Value;
-use super::{Endpoint, Http, HttpFlavor, Process, Server, http, keys, oauth, recursion};
+use super::{Endpoint, Http, HttpFlavor, Process, Server, http, keys, oauth, policy, recursion};
 use crate::url::Parts;
 
 const URL_KEYS: &[&str] = &["url", "serverUrl", "httpUrl"];
@@ -65,16 +65,10 @@ fn server(entry: &Entry, defaults: &Defaults) -> Result<Option<Server>, String> 
         section.tolerant("listTimeoutMs", Value::timeout).unwrap_or(connection.list_timeout);
     connection.call_timeout =
         section.tolerant("callTimeoutMs", Value::timeout).unwrap_or(connection.call_timeout);
-    let excluded: Result<Vec<_>, _> =
-        section.all(&["excludeTools", "disabledTools"]).map(Value::texts).collect();
     Ok(Some(Server {
         name: entry.name.clone(),
         description: section.tolerant("description", Value::prose),
-        include_tools: section
-            .get(&["includeTools", "enabledTools", "tools"])?
-            .map(Value::texts)
-            .transpose()?,
-        exclude_tools: excluded?.concat(),
+        scope: policy::scope(&section)?,
         connection,
     }))
 }

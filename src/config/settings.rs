@@ -54,6 +54,8 @@ pub struct Policy {
     /// Some top-level policy was malformed, so no backend tool is reachable.
     pub closed: bool,
     pub hide: Vec<String>,
+    pub hide_prompts: Vec<String>,
+    pub hide_resources: Vec<String>,
     pub expose: Option<Vec<String>>,
     pub always_visible: Vec<String>,
     /// Patterns of tools that are always listed, and that the call tools refuse.
@@ -70,6 +72,14 @@ pub struct Policy {
     pub fixed_credentials: Vec<String>,
 }
 
+/// The policy of one server or one organization. Its patterns match bare names.
+#[derive(Clone, Default)]
+pub struct Scope {
+    pub include: Option<Vec<String>>,
+    pub exclude: Vec<String>,
+    pub read_only: bool,
+}
+
 pub struct ToolOverride {
     pub pattern: String,
     pub description: Option<String>,
@@ -82,8 +92,7 @@ pub struct ToolOverride {
 pub struct Server {
     pub name: String,
     pub description: Option<String>,
-    pub include_tools: Option<Vec<String>>,
-    pub exclude_tools: Vec<String>,
+    pub scope: Scope,
     pub connection: Connection,
 }
 
@@ -224,6 +233,7 @@ pub struct Org {
     /// Raw JSON: a number with all its digits, or a string.
     pub id: Option<String>,
     pub requires_login: bool,
+    pub scope: Scope,
     /// Places in `Tenancy::routes`, and in that route's `connections`.
     pub route: usize,
     pub connection: usize,

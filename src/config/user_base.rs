@@ -23,8 +23,9 @@ pub fn subordinate(top: &mut Section) {
     let hidden: Vec<String> =
         of_config(top, &["hideTools"]).flat_map(|patterns| patterns.texts().unwrap_or_default()).collect();
     // `exposeCoreTools` may leave `call_read_tool` as the only way to call.
-    let relies_on_read_only =
-        of_config(top, &["readOnly", "exposeCoreTools"]).any(|value| value.raw != "false");
+    let relies_on_read_only = of_config(top, &["readOnly", "exposeCoreTools"])
+        .any(|value| value.raw != "false")
+        || of_config(top, SERVERS).any(|servers| has_read_only(&servers.raw));
     for (key, value) in top.members.iter_mut().filter(|(_, value)| is_of_base(value)) {
         match key.as_str() {
             "alwaysVisibleTools" => keep_hidden(value, &hidden),
@@ -32,6 +33,14 @@ pub fn subordinate(top: &mut Section) {
             _ => {}
         }
     }
+}
+
+/// Whether `"readOnly": true` stands at any depth, since clients nest a server's keys in several ways.
+fn has_read_only(raw: &str) -> bool {
+    let tokens: Vec<_> = json::tokens(raw).collect();
+    tokens
+        .windows(3)
+        .any(|run| run[1..] == [":", "t"] && json::string(run[0]).is_some_and(|key| key == "readOnly"))
 }
 
 pub fn is_of_base(value: &Value) -> bool {

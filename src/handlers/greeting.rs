@@ -17,7 +17,7 @@ const MIN_EXCERPT_BYTES: usize = 200;
 
 pub fn greeting(view: View, revision: Revision) -> Object<'static> {
     let mut capabilities = Object::new().with("tools", r#"{"listChanged":true}"#);
-    if view.catalog.sources().iter().any(|source| matches!(source.role, Role::Server { .. })) {
+    if view.catalog.sources().iter().any(|source| matches!(source.role, Role::Server)) {
         capabilities = capabilities
             .with("resources", r#"{"subscribe":true,"listChanged":true}"#)
             .with("prompts", r#"{"listChanged":true}"#)

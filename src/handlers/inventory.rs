@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::view::View;
 use crate::catalog::{Access, Item, Role, Source, Verdict};
-use crate::config::{Language, Org, Policy, Settings, Tenancy, ToolMode, ToolOverride};
+use crate::config::{Language, Org, Policy, Scope, Settings, Tenancy, ToolMode, ToolOverride};
 use crate::pin::{Kind, mask_definition};
 use crate::protocol::List;
 use crate::protocol::json::{self, Object};
@@ -14,7 +14,7 @@ use crate::snapshot::fixture::{INSTRUCTIONS, SERVER_INFO};
 use crate::snapshot::{self, BackendInventory, FORMAT, Inventory, fixture_name};
 
 /// The keys that shape what a client sees, and name no address, program or credential.
-const CARRIED: [&str; 20] = [
+const CARRIED: [&str; 22] = [
     "alwaysVisibleTools",
     "codeField",
     "credentialField",
@@ -22,6 +22,8 @@ const CARRIED: [&str; 20] = [
     "exposeCoreTools",
     "exposeTools",
     "hiddenArgs",
+    "hidePrompts",
+    "hideResources",
     "hideTools",
     "ignoreArguments",
     "invalidCodeReasons",
@@ -113,9 +115,12 @@ fn offline_config(view: View, secrets: &Secrets) -> String {
     if !overrides.is_empty() {
         config.set("toolOverrides", overrides.to_json());
     }
-    // Malformed policy leaves no tool reachable, in the snapshot too.
+    // Malformed policy leaves nothing reachable, in the snapshot too.
     if policy.closed {
-        config = config.with("hideTools", r#"["*"]"#).with("alwaysVisibleTools", "[]");
+        for key in ["hideTools", "hidePrompts", "hideResources"] {
+            config.set(key, r#"["*"]"#);
+        }
+        config.set("alwaysVisibleTools", "[]");
     }
     let mut servers = Object::new();
     for source in sources.iter().filter(|source| source.route().is_none()) {
@@ -141,6 +146,8 @@ fn resolved(key: &str, settings: &Settings, policy: &Policy, tenancy: Option<&Te
         "directTools" => json::strings(&policy.direct),
         "exposeCoreTools" => json::strings(policy.expose_core.as_ref()?),
         "exposeTools" => json::strings(policy.expose.as_ref()?),
+        "hidePrompts" => json::strings(&policy.hide_prompts),
+        "hideResources" => json::strings(&policy.hide_resources),
         "hideTools" => json::strings(&policy.hide),
         "ignoreArguments" => json::strings(&settings.ignored_arguments),
         "toolsets" => {
@@ -172,15 +179,20 @@ fn server(source: &Source, secrets: &Secrets) -> String {
     if let Some(description) = &source.description {
         server.push("description", json::quote(&secrets.mask(description)));
     }
-    if let Role::Server { include, exclude } = &source.role {
-        if let Some(include) = include {
-            server.push("includeTools", json::strings(include));
-        }
-        if !exclude.is_empty() {
-            server.push("excludeTools", json::strings(exclude));
-        }
+    with_scope(server, &source.scopes[0])
+}
+
+fn with_scope(mut entry: Object, scope: &Scope) -> String {
+    if let Some(include) = &scope.include {
+        entry.push("includeTools", literal(json::strings(include)));
     }
-    server.to_json()
+    if !scope.exclude.is_empty() {
+        entry.push("excludeTools", literal(json::strings(&scope.exclude)));
+    }
+    if scope.read_only {
+        entry.push("readOnly", "true");
+    }
+    entry.to_json()
 }
 
 fn organization(org: &Org, system: &str) -> String {
@@ -191,11 +203,11 @@ fn organization(org: &Org, system: &str) -> String {
     if let Some(id) = &org.id {
         entry.push("orgId", literal(id.clone()));
     }
-    entry
+    let entry = entry
         .with_string("system", system)
         .with_string("fixture", &fixture_name(system))
-        .with("requiresLogin", "false")
-        .to_json()
+        .with("requiresLogin", "false");
+    with_scope(entry, &org.scope)
 }
 
 /// As resolved, so that replay needs none of the variables that the original names.

@@ -16,6 +16,7 @@ mod prompts;
 mod resolve;
 mod resources;
 pub mod results;
+pub mod rules;
 mod status;
 pub mod tasks;
 mod tool_call;

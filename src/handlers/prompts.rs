@@ -4,7 +4,6 @@ use super::plan::{Done, Effect, Halt, Purpose, Reason, Step};
 use super::planner::{Planner, loggable, required};
 use super::resources::await_location;
 use crate::backend::Request;
-use crate::catalog::policy;
 use crate::ids::SourceId;
 use crate::protocol::List;
 use crate::protocol::json::Object;
@@ -58,9 +57,8 @@ fn find(planner: &mut Planner, name: &str) -> Result<(SourceId, String), Halt> {
         sources[id].items[List::Prompts as usize].iter().any(|item| *item.key == *bare)
     };
     let catalog = planner.view.catalog;
-    let may_be_new = |&&(id, bare): &&(SourceId, &str)| {
-        policy::allows_unlisted_prompt(catalog.policy(), &sources[id], bare)
-    };
+    let may_be_new =
+        |&&(id, bare): &&(SourceId, &str)| sources[id].allows_unlisted_prompt(catalog.policy(), bare);
     match candidates.iter().find(is_listed).or(candidates.iter().find(may_be_new)) {
         Some(&(id, bare)) => Ok((id, bare.into())),
         None => {

@@ -10,6 +10,7 @@ use super::resolve::{refresh_once, resolve};
 use super::view::View;
 use crate::backend::Request;
 use crate::catalog::{Place, Target, policy};
+use crate::config::Org;
 use crate::ids::SourceId;
 use crate::memory::ToolNotes;
 use crate::protocol::json::{self, Object};
@@ -67,7 +68,7 @@ pub fn call(planner: &mut Planner, call: ToolCall) -> Step {
     let routed = match view.tenants_of(first) {
         Some(tenants) => route_to_tenant(planner, tenants, &call, &target, &given)?,
         None => {
-            admit(planner, &call, &target, first)?;
+            admit(planner, &call, &target, first, None)?;
             Routed {
                 place: first,
                 arguments: with_fixed_arguments(view, first, &given),
@@ -147,6 +148,7 @@ fn route_to_tenant(
         record.org = Some(org.key.clone());
     }
     let route = SourceId::of_route(org.route);
+    let choices = || tenants.say(Text::Choices(&tenants.offering(view.catalog, &target.copies)));
     let Some(&place) = target.copies.iter().find(|place| place.source == route) else {
         // The organization's route may have gained the tool, or not have answered yet.
         let source = view.catalog.source(route);
@@ -155,9 +157,12 @@ fn route_to_tenant(
             refresh_once(planner, &[route], None)?;
         }
         let cause = source.trouble().unwrap_or_else(|| tenants.say(Text::NotOffered(org, &target.name)));
-        return Err((cause + &tenants.say(Text::Choices(&tenants.offering(&target.copies)))).into());
+        return Err((cause + &choices()).into());
     };
-    admit(planner, call, target, place)?;
+    if let Some(rule) = view.catalog.refusal(place, &org.scope) {
+        return Err((tenants.say(Text::NotAllowed(org, &target.name, rule)) + &choices()).into());
+    }
+    admit(planner, call, target, place, Some(org))?;
     parameters.strip(&mut arguments, &tenants.own_arguments());
     fix_arguments(view, place, &mut arguments, &parameters);
     let (schema, fixed) = (view.catalog.tool(place).schema(), policy::fixed_names(&overrides));
@@ -172,9 +177,15 @@ fn route_to_tenant(
 }
 
 /// Lets a call through only if the way that it came by is allowed, by what the backend lists now.
-fn admit(planner: &mut Planner, call: &ToolCall, target: &Target, place: Place) -> Result<(), Halt> {
+fn admit(
+    planner: &mut Planner,
+    call: &ToolCall,
+    target: &Target,
+    place: Place,
+    org: Option<&Org>,
+) -> Result<(), Halt> {
     let catalog = planner.view.catalog;
-    confirm(planner, place.source, rests_on_definition(planner.view, call, place))?;
+    confirm(planner, place.source, rests_on_definition(planner.view, call, place, org))?;
     if call.is_indirect && catalog.is_direct(&target.copies) {
         let entry = &catalog.entries()[target.entry];
         let listed = entry.alias.as_ref().unwrap_or(&entry.name);
@@ -192,10 +203,12 @@ fn admit(planner: &mut Planner, call: &ToolCall, target: &Target, place: Place) 
 }
 
 /// Whether the call is allowed only because the tool is as pinned, or the backend says that it is read-only.
-fn rests_on_definition(view: View, call: &ToolCall, place: Place) -> bool {
-    view.catalog.policy().pin.is_some()
-        || (call.must_be_read_only || view.catalog.policy().read_only)
-            && policy::read_only_mark(&view.catalog.overrides(place)).is_none()
+fn rests_on_definition(view: View, call: &ToolCall, place: Place, org: Option<&Org>) -> bool {
+    let policy = view.catalog.policy();
+    let scope = org.map_or_else(|| &view.catalog.source(place.source).scopes[0], |org| &org.scope);
+    let must_be_read_only = call.must_be_read_only || policy.read_only || scope.read_only;
+    policy.pin.is_some()
+        || must_be_read_only && policy::read_only_mark(&view.catalog.overrides(place)).is_none()
 }
 
 /// Makes sure that policy has judged the tools that the backend has now, not those of an earlier time.
@@ -249,7 +262,7 @@ fn forward(planner: &mut Planner, call: &ToolCall, target: &Target, routed: Rout
     let request = Request {
         mirrored,
         org: org.map(|org| org.key.clone()),
-        is_bound_to_session: backend.is_child() || rests_on_definition(view, call, place),
+        is_bound_to_session: backend.is_child() || rests_on_definition(view, call, place, org),
         ..Request::new("tools/call", params.with_string("name", &tool.name).with("arguments", arguments))
     };
     let notes = ToolNotes {

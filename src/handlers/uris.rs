@@ -5,7 +5,7 @@ use super::view::View;
 use crate::catalog::{Item, Source};
 use crate::ids::SourceId;
 use crate::protocol::List;
-use crate::{pattern, percent, text};
+use crate::{percent, text};
 
 const APP_SCHEME: &str = "ui://";
 
@@ -28,10 +28,11 @@ fn unqualify(source: &Source, shown: &str) -> Option<String> {
     Some([scheme, rest.strip_prefix(&encoded_name(source))?.strip_prefix('/')?].concat())
 }
 
+/// Hidden ones too, so that a request for one does not go to another server.
 fn items(view: View<'_>, source: SourceId) -> impl Iterator<Item = &Item> {
     [List::Resources, List::Templates]
         .into_iter()
-        .flat_map(move |list| view.catalog.source(source).items[list as usize].iter())
+        .flat_map(move |list| view.catalog.source(source).given.items[list as usize].iter())
 }
 
 /// Whether a source lists a URI, or names it as a tool's app.
@@ -54,32 +55,31 @@ pub fn locate(view: View, shown: &str) -> Result<(SourceId, String), String> {
     let has_app = |id| view.catalog.with_app().iter().any(|place| place.source == id);
     let offering: Vec<_> =
         sources.ids().filter(|&id| view.offers(id, List::Resources) || has_app(id)).collect();
-    if let Some(found) = offering.iter().find_map(|&id| Some((id, unqualify(&sources[id], shown)?))) {
-        return Ok(found);
+    let uri = text::shorten(shown, 200);
+    let not_found = || format!("Resource not found: {uri}. See resources/list.");
+    let allows = |id: SourceId, uri: &str| sources[id].allows_uri(view.catalog.policy(), uri);
+    if let Some((id, own)) = offering.iter().find_map(|&id| Some((id, unqualify(&sources[id], shown)?))) {
+        return if allows(id, &own) { Ok((id, own)) } else { Err(not_found()) };
     }
     let scheme = shown.split_inclusive(':').next().unwrap_or_default();
     let evidence: [&dyn Fn(SourceId) -> bool; 5] = [
         &|id| offering.len() == 1 || claims(view, id, shown),
         &|id| view.memory.links.came_from(id, shown),
-        &|id| sources[id].items[List::Templates as usize].iter().any(|template| fits(template, shown)),
+        &|id| sources[id].given.items[List::Templates as usize].iter().any(|template| template.fits(shown)),
         &|id| items(view, id).any(|item| item.key.starts_with(scheme)),
         &|_| true,
     ];
     let mut claimants =
         evidence.iter().map(|claims| offering.iter().copied().filter(|&id| claims(id)).collect::<Vec<_>>());
-    let uri = text::shorten(shown, 200);
-    match &claimants.find(|claimants| !claimants.is_empty()).unwrap_or_default()[..] {
+    let mut claimants = claimants.find(|claimants| !claimants.is_empty()).unwrap_or_default();
+    claimants.retain(|&id| allows(id, shown));
+    match &claimants[..] {
         [only] => Ok((*only, shown.into())),
+        [] if !offering.is_empty() => Err(not_found()),
         [] => Err(format!("Resource not found: {uri}. No server that is up has resources.")),
         several => {
             let choices = text::list(several.iter().map(|&id| qualify(&sources[id], &uri)), 10);
             Err(format!("No single server claims the resource {uri}. Name the one that has it: {choices}"))
         }
     }
-}
-
-/// Whether the URI could be an expansion of the template, taking each `{expression}` for any text.
-fn fits(template: &Item, uri: &str) -> bool {
-    let literals: Vec<&str> = template.key.split(['{', '}']).step_by(2).collect();
-    pattern::matches(&literals.join("*"), uri)
 }

@@ -38,7 +38,7 @@ impl Tenants {
         };
         let choice =
             choice.and_then(|choice| self.check_mentions(choice, arguments, parameters, 0).map(|()| choice));
-        choice.map_err(|refusal| refusal + &self.say(Text::Choices(&self.offering(&target.copies))))
+        choice.map_err(|refusal| refusal + &self.say(Text::Choices(&self.offering(catalog, &target.copies))))
     }
 
     fn named_key(
@@ -93,7 +93,7 @@ impl Tenants {
         match current {
             Some(key) => self.find(&key, Text::UnknownDefault),
             None => {
-                let example = self.offering(&target.copies).first().copied();
+                let example = self.offering(catalog, &target.copies).first().copied();
                 Err(self.say(Text::NoDefault(tokens.why_no_current(&self.settings), example)))
             }
         }

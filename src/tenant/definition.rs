@@ -30,7 +30,7 @@ impl Tenants {
                 definition.set(DESCRIPTION, description.to_owned());
             }
         }
-        let offering = self.offering(copies);
+        let offering = self.offering(catalog, copies);
         let org_key = Object::new()
             .with_string("type", "string")
             .with("enum", json::strings(offering.iter().map(|org| &org.key)))
@@ -40,11 +40,14 @@ impl Tenants {
         definition.with("inputSchema", schema.with("properties", properties).to_json())
     }
 
-    /// Where a tool's copies are described differently, the organizations for which this copy's words hold.
+    /// The organizations for which this copy's words hold, if descriptions differ or policy leaves some out.
     pub fn described_like(&self, catalog: &Catalog, copies: &[Place], shown: Place) -> Option<Vec<&Org>> {
-        self.combined_descriptions(catalog, copies)?;
+        if self.combined_descriptions(catalog, copies).is_none() {
+            return Some(self.offering(catalog, copies))
+                .filter(|orgs| orgs.len() < self.count_offering(copies));
+        }
         let is_alike = |&place: &Place| self.combined_descriptions(catalog, &[shown, place]).is_none();
-        Some(self.offering(&copies.iter().copied().filter(is_alike).collect::<Vec<_>>()))
+        Some(self.offering(catalog, &copies.iter().copied().filter(is_alike).collect::<Vec<_>>()))
     }
 
     /// The description, and the input schema without what is hidden.
@@ -66,18 +69,24 @@ impl Tenants {
         }
         let parts: Vec<String> =
             copies.iter().map(|&place| self.visible_part(&catalog.definition("", &[place]))).collect();
-        self.combine(copies, &parts.iter().map(String::as_str).collect::<Vec<_>>(), MAX_DEPTH)
+        self.combine(catalog, copies, &parts.iter().map(String::as_str).collect::<Vec<_>>(), MAX_DEPTH)
     }
 
     /// `values` holds each copy's raw value at one place. Merged copies have one structure, so they line up.
-    fn combine(&self, copies: &[Place], values: &[&str], depth_left: usize) -> Option<String> {
+    fn combine(
+        &self,
+        catalog: &Catalog,
+        copies: &[Place],
+        values: &[&str],
+        depth_left: usize,
+    ) -> Option<String> {
         let (first, deeper) = (*values.first()?, depth_left.checked_sub(1)?);
         if values.iter().all(|value| *value == first) {
             return None;
         }
         let mut differs = false;
         let mut combine_child = |column: Vec<&str>| {
-            let combined = self.combine(copies, &column, deeper);
+            let combined = self.combine(catalog, copies, &column, deeper);
             differs |= combined.is_some();
             combined.unwrap_or_else(|| column[0].into())
         };
@@ -98,14 +107,14 @@ impl Tenants {
         for (key, _) in Object::parse(first)?.into_members() {
             combined.push(&key, combine_child(column(&key)));
         }
-        match self.label_each(copies, &column(DESCRIPTION)) {
+        match self.label_each(catalog, copies, &column(DESCRIPTION)) {
             Some(description) => Some(combined.with_string(DESCRIPTION, &description).to_json()),
             None => differs.then(|| combined.to_json()),
         }
     }
 
     /// One line for each distinct description, led by its organizations. `None` if all are the same.
-    fn label_each(&self, copies: &[Place], descriptions: &[&str]) -> Option<String> {
+    fn label_each(&self, catalog: &Catalog, copies: &[Place], descriptions: &[&str]) -> Option<String> {
         let mut groups: Vec<(String, Vec<Place>)> = Vec::new();
         for (&place, raw) in copies.iter().zip(descriptions) {
             let description = json::string(raw).unwrap_or_default().trim().to_owned();
@@ -115,7 +124,7 @@ impl Tenants {
             }
         }
         let line = |(description, places): &(String, Vec<Place>)| {
-            let keys = text::list(self.offering(places).iter().map(|org| &org.key), usize::MAX);
+            let keys = text::list(self.offering(catalog, places).iter().map(|org| &org.key), usize::MAX);
             format!("[{ORG_KEY} {keys}] {description}")
         };
         (groups.len() > 1).then(|| groups.iter().map(line).collect::<Vec<_>>().join("\n"))

@@ -17,7 +17,7 @@ pub use spelling::{resembles_org_key, resembles_tenant_id};
 pub use texts::Text;
 pub use tokens::Tokens;
 
-use crate::catalog::Place;
+use crate::catalog::{Catalog, Place};
 use crate::config::{Org, Tenancy};
 use crate::ids::Id;
 use crate::protocol::json::{self, Object};
@@ -49,18 +49,19 @@ impl Tenants {
         self.by_route[route].iter().map(|&place| &self.settings.orgs[place])
     }
 
-    /// The organizations on these routes, in the config's order.
-    pub fn on_routes(&self, routes: impl Iterator<Item = usize>) -> Vec<&Org> {
-        let mut places: Vec<usize> = routes.flat_map(|route| &self.by_route[route]).copied().collect();
+    /// The organizations that offer these copies of a route's tool, and may use them.
+    pub fn offering(&self, catalog: &Catalog, copies: &[Place]) -> Vec<&Org> {
+        let mut places = Vec::<usize>::new();
+        for &copy in copies {
+            let is_allowed =
+                |place: &&usize| catalog.refusal(copy, &self.settings.orgs[**place].scope).is_none();
+            places.extend(self.by_route[copy.source.index()].iter().filter(is_allowed));
+        }
         places.sort_unstable();
         places.into_iter().map(|place| &self.settings.orgs[place]).collect()
     }
 
-    /// The organizations that offer these copies of a route's tool.
-    pub fn offering(&self, copies: &[Place]) -> Vec<&Org> {
-        self.on_routes(copies.iter().map(|place| place.source.index()))
-    }
-
+    /// Whether or not policy lets them use it.
     pub fn count_offering(&self, copies: &[Place]) -> usize {
         copies.iter().map(|place| self.by_route[place.source.index()].len()).sum()
     }
@@ -79,7 +80,7 @@ impl Tenants {
     /// The content block that says who answered, if the call named nobody and others offer the tool too.
     pub fn default_note(&self, choice: Choice, copies: &[Place]) -> Option<String> {
         let org = &self.settings.orgs[choice.org];
-        (choice.is_default && self.offering(copies).len() > 1).then(|| {
+        (choice.is_default && self.count_offering(copies) > 1).then(|| {
             Object::new()
                 .with_string("type", "text")
                 .with_string("text", &self.say(Text::AnsweredBy(org)))

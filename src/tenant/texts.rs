@@ -37,6 +37,8 @@ pub enum Text<'a> {
     NoDefault(String, Option<&'a Org>),
     Unreadable(&'a str),
     NotOffered(&'a Org, &'a str),
+    /// A tool's name, and the rule that refuses it.
+    NotAllowed(&'a Org, &'a str, &'a str),
     NoTenantId(&'a Org),
     NotLoggedIn(&'a Org, &'a str),
     Expired(&'a Org, &'a str),
@@ -239,6 +241,13 @@ impl Tenants {
             Text::NotOffered(org, tool) => pick(
                 &[label, &title(org), "不提供工具", tool, "。"],
                 format!("The {label} {} does not offer {tool}.", title(org)),
+            ),
+            Text::NotAllowed(org, tool, rule) => pick(
+                &["配置不允许", label, &title(org), "使用工具", tool, "（", rule, "），未执行。"],
+                format!(
+                    "The config does not allow {tool} for the {label} {} ({rule}), so nothing was run.",
+                    title(org)
+                ),
             ),
             Text::NoTenantId(org) => pick(
                 &[

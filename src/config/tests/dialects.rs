@@ -60,7 +60,7 @@ fn filters_and_switches() {
         let members =
             format!(r#""command":"x","{include}":["a*"],"excludeTools":["b"],"disabledTools":["c"]"#);
         let server = world.server(&members).clean().servers.remove(0);
-        assert!(server.include_tools.unwrap() == ["a*"] && server.exclude_tools == ["b", "c"]);
+        assert!(server.scope.include.unwrap() == ["a*"] && server.scope.exclude == ["b", "c"]);
     }
     for off in [r#""disabled":true"#, r#""enabled":false"#] {
         assert!(world.server(&format!(r#""command":"${{UNSET}}",{off}"#)).clean().servers.is_empty());

@@ -31,6 +31,8 @@ fn malformed_misspelt_or_repeated_policy_closes_everything() {
         r#""excludeTools":["a"]"#,
         r#""readOnly":"true""#,
         r#""readonly":true"#,
+        r#""hideResources":"*""#,
+        r#""hidePrompt":["a"]"#,
         r#""pinTo":true"#,
         r#""pinTo":"${UNSET}""#,
         r#""pinto":"a""#,
@@ -66,7 +68,9 @@ fn a_servers_malformed_policy_closes_only_that_server() {
         ("disable", "true"),
         ("exclude_tools", "[]"),
         ("blockedTools", "[]"),
-        ("readOnly", "true"),
+        ("readOnly", "1"),
+        ("readonly", "true"),
+        ("hideResources", "[]"),
     ] {
         let settings = world.server(&format!(r#""command":"x","{key}":{value}"#));
         settings.assert_broken("s", key);

@@ -6,6 +6,7 @@ mod invisible;
 mod model;
 mod names;
 mod pinned;
+mod scoped;
 
 use crate::prelude::*;
 

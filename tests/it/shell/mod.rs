@@ -88,7 +88,7 @@ fn list_search_and_describe_show_what_the_model_sees() {
     assert_eq!(printed(&["describe", "shop__get_order"]), client.describe("shop__get_order"));
     for (arguments, code, shown, hidden) in [
         (&["list"][..], 0, &["search_tools", "bytes", "tokens"][..], "shop__act"),
-        (&["list", "--all"], 0, &["shop__act", "shop__get_order"], "wipe"),
+        (&["list", "--all"], 0, &["shop__act", "shop__get_order", "shop__wipe   hideTools"], "search_tools"),
         (&["search", "订单"], 0, &["shop__get_order", "Look up one order"], "shop__act"),
         (&["describe", "shop__get_order"], 0, &["查询订单", "id"], "wipe"),
         (&["describe", "shop__get_ordr"], 1, &["shop__get_order"], "wipe"),

@@ -6,6 +6,7 @@ mod injection;
 mod listing;
 mod login;
 mod right_org;
+mod scoped;
 
 use gateway::{Gateway, Generation};
 

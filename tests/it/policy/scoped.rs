@@ -1,0 +1,93 @@
+//! Policy for one server, and for prompts and resources.
+
+use crate::prelude::*;
+
+#[test]
+fn one_server_is_read_only_and_list_says_why() {
+    let world = World::new();
+    let offered = json!([read_only(tool("get", &[])), tool("put", &[]), tool("wipe", &[])]);
+    let prod = merged(world.fixture("prod", offered.clone()), json!({"readOnly": true}));
+    let test = merged(world.fixture("test", offered), json!({"excludeTools": ["wipe"]}));
+    world.configure(json!({"mcpServers": {"prod": prod, "test": test}, "directTools": ["*put"]}));
+    world.write(".mcp-funnel/.mcp-funnel.json", r#"{"toolOverrides":{"*":{"readOnly":true}}}"#);
+    world.run(&["snapshot", "saved"]).exits(0);
+    for config in ["config.json", "saved/config.json"] {
+        let run = |arguments: &[&str]| Run::of(world.bare(&["--config", config]).args(arguments), "");
+        let all = parse(run(&["list", "--all", "--json"]).exits(0));
+        let rules = |key: &str| -> Value {
+            items(&all[key]).iter().map(|row| json!([row["name"], row["rule"]])).collect()
+        };
+        assert_eq!(
+            rules("tools"),
+            json!([["prod__get", "toolMode"], ["test__get", "toolMode"], ["test__put", "directTools"]])
+        );
+        assert_eq!(
+            rules("unreachable"),
+            json!([["prod__put", "readOnly"], ["prod__wipe", "readOnly"], ["test__wipe", "excludeTools"]])
+        );
+        has(run(&["call", "prod__put"]).both(), &["no tool"]);
+    }
+}
+
+#[test]
+fn a_servers_read_only_rests_on_what_it_lists_today() {
+    let world = World::new();
+    let mock = world.backend("m", Wire::Stream, json!({"tools": [read_only(tool("act", &[]))]}));
+    world.configure(json!({"servers": {"m": mock.with(json!({"readOnly": true}))}}));
+    world.run(&["call", "m__act"]).exits(0);
+    mock.set("tools", tools(&["act"]));
+    world.run(&["call", "m__act"]).exits(1);
+    assert_eq!(mock.received("tools/call").len(), 1);
+}
+
+#[test]
+fn hidden_prompts_and_resources_cannot_be_listed_or_asked_for() {
+    let world = World::new();
+    let resources =
+        |uris: &[&str]| -> Value { uris.iter().map(|uri| json!({"uri": uri, "name": "n"})).collect() };
+    let prompts = json!([{"name": "open"}, {"name": "secret"}]);
+    let files = world.child(
+        "files",
+        json!({"prompts": prompts, "resources": resources(&["file:///open/a", "file:///secret/a"]),
+        "resourceTemplates": [{"uriTemplate": "user://{id}", "name": "n"}]}),
+    );
+    let vault =
+        world.child("vault", json!({"prompts": prompts, "resources": resources(&["vault://secret"])}));
+    world.configure(json!({"servers": {"files": files.entry, "vault": vault.entry},
+        "hidePrompts": ["vault__*", "*__secret"], "hideResources": ["vault__*", "file:///secret/*", "files__user://{id}"]}));
+    world.run(&["snapshot", "saved"]).exits(0);
+    for config in ["config.json", "saved/config.json"] {
+        let mut client = Client::open(&mut world.bare(&[config]));
+        client.tools();
+        assert_eq!(
+            column(items(&client.result("prompts/list", json!({}))["prompts"]), "name"),
+            ["files__open"]
+        );
+        assert_eq!(
+            column(items(&client.result("resources/list", json!({}))["resources"]), "uri"),
+            ["file:///open/a"]
+        );
+        assert_eq!(client.result("resources/templates/list", json!({}))["resourceTemplates"], json!([]));
+        for name in ["files__secret", "vault__open", "vault__unlisted"] {
+            has(&client.request("prompts/get", json!({"name": name}))["error"], &["no prompt"]);
+        }
+        for uri in [
+            "vault://secret",
+            "bridge://vault/x://y",
+            "file:///secret/b",
+            "file:///open/../secret/a",
+            "FILE:////%73ecret/a",
+            "user://7",
+        ] {
+            for method in ["resources/read", "resources/subscribe"] {
+                has(&client.request(method, json!({"uri": uri}))["error"], &["not found"]);
+            }
+        }
+    }
+    lacks(files.journal() + &vault.journal(), &["resources/read", "resources/subscribe", "prompts/get"]);
+    Client::open(&mut world.bridge()).result("resources/read", json!({"uri": "file:///open/a"}));
+
+    let mut closed = world.serve(json!({"servers": {"files": files.entry}, "hideResources": "file:*"}));
+    assert_eq!(closed.result("resources/list", json!({}))["resources"], json!([]));
+    has(&closed.request("resources/read", json!({"uri": "file:///open/a"}))["error"], &["not found"]);
+}
