@@ -62,6 +62,8 @@ impl Backend {
     fn on_message(&mut self, cx: &mut Context, message: Message, during: Option<RequestId>) {
         self.supervisor.on_message();
         match (message.kind(), message.method()) {
+            // The answer would go to the new session, where its id may be that of another question.
+            (Kind::Request, _) if during.is_some_and(|id| self.is_of_earlier_session(id)) => {}
             (Kind::Request, "ping") => self.respond(cx, message.id(), &Reply::empty()),
             (Kind::Notification, "notifications/subscriptions/acknowledged") => self.on_listening(cx),
             (Kind::Notification, "notifications/cancelled")
@@ -103,15 +105,20 @@ impl Backend {
         {
             return;
         }
-        let Some(Pending { request, purpose, .. }) = self.take(cx, id) else { return };
+        let Some(Pending { request, purpose, sent_in, .. }) = self.take(cx, id) else { return };
         match purpose {
             Purpose::Handshake => self.on_handshake_reply(cx, &reply),
+            // Calls are judged by this list, and they go to the session that has replaced this one.
+            Purpose::Page(Listing { list: List::Tools, .. }) if sent_in != Some(self.session_number) => {
+                self.list(cx, List::Tools)
+            }
             Purpose::Page(listing) => self.on_page(cx, listing, &reply),
             Purpose::Client => {
                 self.supervisor.on_call_answered();
                 self.note_subscription(cx, &request, reply.kind() == Kind::Result);
                 self.events.push_back(BackendEvent::Answered { id, request, answer: Ok(reply) });
             }
+            Purpose::Ping => self.events.push_back(BackendEvent::Answered { id, request, answer: Ok(reply) }),
             Purpose::Listen => {
                 let refusal = (reply.kind() == Kind::Error).then(|| describe_error(&reply.body()));
                 self.on_listen_ended(cx, refusal.is_none(), refusal.as_deref());
@@ -202,6 +209,7 @@ impl Backend {
                 self.on_listen_ended(cx, may_pass, Some(&failure.text));
             }
             Purpose::Probe | Purpose::Background => {}
+            Purpose::Ping => self.report_failure(id, pending, &failure),
             ref purpose => {
                 // Only tools make a backend, and one slow command says nothing of the others.
                 let is_down = !matches!(purpose, Purpose::Page(listing) if listing.list != List::Tools)
@@ -228,7 +236,7 @@ impl Backend {
                     ListFailure { text: failure.text.clone(), is_key_refused: is_key_refusal(failure) };
                 BackendEvent::Listed { list, listing: Err(failure) }
             }
-            Purpose::Client => {
+            Purpose::Client | Purpose::Ping => {
                 let fate = match failure.reach {
                     _ if pending.sent_in.is_none() => "The call was not sent.",
                     Reach::NotSent => "The call was not sent.",
