@@ -41,7 +41,9 @@ impl Indexer {
         let (source, group) = (&sources[id], id.index());
         if self.done == 0 {
             let is_twin = |&(other, twin): &(SourceId, &Source)| {
-                Arc::ptr_eq(&source.tools, &twin.tools)
+                // One without a catalog has the same empty list as one without tools, but no index.
+                twin.has_catalog()
+                    && Arc::ptr_eq(&source.tools, &twin.tools)
                     && !self.queue.contains(&other)
                     && reads_alike(policy, source, twin)
             };

@@ -47,3 +47,11 @@ fn parameter_descriptions_and_enum_values_are_found_last() {
     assert_eq!(find(&mut client, "pods"), ["erp__shell", "erp__kubectl"]);
     assert_eq!(find(&mut client, "ingress"), ["erp__kubectl"]);
 }
+
+#[test]
+fn a_server_without_tools_is_indexed_beside_one_that_is_down() {
+    let world = World::new();
+    let servers = json!({"a": world.fixture("a", json!([])), "z": {"fixture": "missing.json"}});
+    let mut client = world.serve(json!({"servers": servers, "toolMode": "layered"}));
+    assert!(client.search(json!({"query": "anything"})).is_empty());
+}
