@@ -36,13 +36,18 @@ pub struct Canned {
 }
 
 impl Subject {
-    /// Raw arguments in canonical form, without those that do not count.
+    /// A resource's URI always counts.
     pub fn comparable(&self, arguments: &str, ignored: &[String]) -> String {
-        if ignored.is_empty() || *self == Subject::Resource {
-            return json::canonical(arguments);
-        }
-        json::canonical(&without(arguments, ignored, "", MAX_DEPTH))
+        comparable(arguments, if *self == Subject::Resource { &[] } else { ignored })
     }
+}
+
+/// Raw arguments in canonical form, without those that do not count.
+pub fn comparable(arguments: &str, ignored: &[String]) -> String {
+    if ignored.is_empty() {
+        return json::canonical(arguments);
+    }
+    json::canonical(&without(arguments, ignored, "", MAX_DEPTH))
 }
 
 /// A pattern may match a member's name, or its path with dots.

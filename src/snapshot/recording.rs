@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
+use super::canned;
 use super::folder::{Folder, MAX_FILE_BYTES, Saved, fixture_name};
 use super::{BackendInventory, Inventory, RecordedCall, config_file, tool_name};
 use crate::log::{self, Level};
@@ -21,6 +22,8 @@ pub struct Recording {
     pending: BTreeMap<String, Vec<RecordedCall>>,
     /// By backend, the questions of the calls that this run has written.
     written: HashMap<String, HashSet<u64>>,
+    /// The `ignoreArguments` that replay will go by.
+    ignored: Vec<String>,
     warnings: HashSet<String>,
     /// Why further calls are not recorded.
     pub stopped: Option<String>,
@@ -35,6 +38,7 @@ impl Recording {
             has_new_inventory: false,
             pending: BTreeMap::new(),
             written: HashMap::new(),
+            ignored: Vec::new(),
             warnings: HashSet::new(),
             stopped: None,
         })
@@ -69,6 +73,10 @@ impl Recording {
         }
         // Another bridge may be recording here too, so each file is read anew under the lock.
         let folder = Folder::open_for_writing(&self.path, true)?;
+        let config =
+            Object::parse(if self.is_first { &inventory.config } else { &folder.config }).unwrap_or_default();
+        self.ignored =
+            config.items("ignoreArguments").into_iter().filter_map(json::string).map(String::from).collect();
         let mut outcome = Ok(());
         let mut listed = HashSet::new();
         for backend in &inventory.backends {
@@ -148,7 +156,12 @@ impl Recording {
     fn write_calls(&mut self, folder: &Folder, backend: &str, saved: &Saved) -> Result<(), String> {
         let mut calls = self.pending.get(backend).map(Vec::as_slice).unwrap_or_default();
         let (text, holds_calls) = loop {
-            let entries = merge(&saved.calls, calls, self.written.get(backend).unwrap_or(&HashSet::new()));
+            let entries = merge(
+                &saved.calls,
+                calls,
+                self.written.get(backend).unwrap_or(&HashSet::new()),
+                &self.ignored,
+            );
             let text = saved.text_with(&entries);
             if text.len() <= MAX_FILE_BYTES || calls.is_empty() {
                 break (text, !entries.is_empty());
@@ -168,7 +181,7 @@ impl Recording {
         };
         folder.write(&fixture_name(backend), &text, holds_calls)?;
         for call in calls {
-            self.written.entry(backend.into()).or_default().insert(question(&call.entry));
+            self.written.entry(backend.into()).or_default().insert(question(&call.entry, &self.ignored));
         }
         self.pending.remove(backend);
         Ok(())
@@ -202,19 +215,25 @@ fn join(key: &str, saved: Option<&str>, offered: Option<&str>) -> Option<String>
 }
 
 /// Equal for entries that answer the same calls.
-fn question(entry: &str) -> u64 {
+fn question(entry: &str, ignored: &[String]) -> u64 {
     let (entry, mut hasher) = (Object::parse(entry).unwrap_or_default(), DefaultHasher::new());
-    ["tool", "prompt", "resource", "org", "arguments", "exact"]
+    ["tool", "prompt", "resource", "org", "exact"]
         .map(|key| entry.get(key).map(json::canonical))
         .hash(&mut hasher);
+    entry.get("arguments").map(|raw| canned::comparable(raw, ignored)).hash(&mut hasher);
     hasher.finish()
 }
 
 /// This run's answers to a call replace an earlier run's. If it got several, they are replayed in order.
-fn merge<'a>(saved: &'a [String], calls: &'a [RecordedCall], written: &HashSet<u64>) -> Vec<Cow<'a, str>> {
-    let saved = saved.iter().map(|entry| (question(entry), entry));
+fn merge<'a>(
+    saved: &'a [String],
+    calls: &'a [RecordedCall],
+    written: &HashSet<u64>,
+    ignored: &[String],
+) -> Vec<Cow<'a, str>> {
+    let saved = saved.iter().map(|entry| (question(entry, ignored), entry));
     let (mut own, mut others): (Vec<_>, Vec<_>) = saved.partition(|(question, _)| written.contains(question));
-    own.extend(calls.iter().map(|call| (question(&call.entry), &call.entry)));
+    own.extend(calls.iter().map(|call| (question(&call.entry, ignored), &call.entry)));
     let last: HashMap<u64, usize> = own.iter().enumerate().map(|(place, entry)| (entry.0, place)).collect();
     others.retain(|(question, _)| !last.contains_key(question));
     let own = own.into_iter().enumerate().map(|(place, (question, entry))| match last[&question] == place {

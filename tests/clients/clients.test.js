@@ -188,7 +188,8 @@ test("a conversation recorded in Claude Code replays strictly in an empty, read-
     return shown;
   };
   const recorded = await converse((config) => ({ command: BRIDGE, args: ["--config", config, "--record", tape] }), 3);
-  await until("the recording", () => existsSync(`${tape}/abacus.json`) && readFileSync(`${tape}/abacus.json`, "utf8").includes("is 5."));
+  const sums = `${tape}/abacus.json`;
+  await until("the recording", () => existsSync(sums) && readFileSync(sums, "utf8").includes("is 5."));
 
   cpSync(tape, `${jail}/tape`, { recursive: true });
   copyFileSync(BRIDGE, `${jail}/bridge`);

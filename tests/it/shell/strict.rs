@@ -96,4 +96,22 @@ fn ignored_arguments_do_not_count_and_their_calls_replay_in_order() {
     let mut client = Client::open(&mut world.bare(&["tape/config.json"]));
     assert_eq!([7, 8, 9].map(|number| client.ok("lib__act", call(number))), [&*first, &*second, &*second]);
     client.refused("lib__act", merged(call(1), json!({"since": 2})));
+
+    // A later recording of the call replaces both answers.
+    let later = world.run(&["call", "lib__act", &call(3).to_string(), "--record", "tape"]);
+    let mut client = Client::open(&mut world.bare(&["tape/config.json"]));
+    assert_eq!([7, 8].map(|number| client.ok("lib__act", call(number))), [later.exits(0).trim_end(); 2]);
+}
+
+#[test]
+fn ignored_arguments_can_be_added_to_a_finished_recording() {
+    let world = World::new();
+    library(&world, json!({}));
+    let mut client = Client::open(world.bridge().args(["--record", "tape"]));
+    let answers = [1, 2].map(|time| client.ok("lib__act", json!({"time": time})));
+    assert!(client.finish().success());
+    let edited = merged(parse(&world.read("tape/config.json")), json!({"ignoreArguments": ["time"]}));
+    world.write("tape/config.json", edited.to_string());
+    let mut client = Client::open(&mut world.bare(&["tape/config.json"]));
+    assert_eq!([8, 9].map(|time| client.ok("lib__act", json!({"time": time}))), answers);
 }
