@@ -65,6 +65,10 @@ impl Client {
     }
 
     pub fn request(&mut self, schedule: &mut Schedule, ledger: &mut Ledger) {
+        if ledger.is_pinned && schedule.random.one_in(4) {
+            self.send(schedule, Duration::ZERO, "tools/list", "{}");
+            return;
+        }
         if schedule.random.one_in(20) {
             let method = *schedule.random.pick(&["tools/list", "prompts/list", "ping"]);
             self.send(schedule, Duration::ZERO, method, "{}");

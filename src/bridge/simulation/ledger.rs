@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::schedule::Schedule;
 use super::settings::{self, ORGS};
-use super::tools::Tools;
+use super::tools::{CHANGED, Tools};
 use crate::audit::{Outcome, Record};
 use crate::link::Headers;
 use crate::protocol::json::Object;
@@ -28,6 +28,7 @@ pub type Session = (&'static str, u64);
 #[derive(Default)]
 pub struct Ledger {
     pub has_audit_log: bool,
+    pub is_pinned: bool,
     pub intents: BTreeMap<u64, Intent>,
     /// The ids of the requests that are owed a reply.
     pub owed: BTreeSet<u64>,
@@ -94,12 +95,30 @@ impl Ledger {
     /// The place for all assertions about which definition a call may rest on.
     fn check_definition(&mut self, schedule: &mut Schedule, mark: u64, session: Session, tool: &str) {
         let definition = self.listed.get(&session).and_then(|tools| tools.0.get(tool)).copied();
+        if self.is_pinned {
+            let pinned = Tools::new().0.get(tool).copied();
+            assert_eq!(
+                definition, pinned,
+                "call {mark} went to {tool}, which {session:?} has not listed as pinned"
+            );
+            schedule.cover("pinned call");
+        }
         if self.intent(mark).must_be_read_only {
             assert!(
                 definition.is_some_and(|definition| definition.is_read_only),
                 "call {mark} must only read, but {session:?} has listed {tool} as {definition:?}"
             );
             schedule.cover("read-only call");
+        }
+    }
+
+    /// For every line that the client gets.
+    pub fn on_written(&self, schedule: &mut Schedule, line: &str) {
+        if self.is_pinned {
+            assert!(!line.contains(CHANGED), "the client was shown an unpinned definition: {line}");
+            if line.contains("is held back") {
+                schedule.cover("list with a tool held back");
+            }
         }
     }
 

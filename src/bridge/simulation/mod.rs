@@ -19,7 +19,7 @@ const SCHEDULES: u64 = 10_000;
 const MAX_FAILURES: usize = 10;
 
 /// What the schedules must have come to, for the assertions to mean something.
-const SITUATIONS: [&str; 38] = [
+const SITUATIONS: [&str; 41] = [
     "older client",
     "newer client",
     "client changes era",
@@ -52,6 +52,9 @@ const SITUATIONS: [&str; 38] = [
     "tool no longer read-only",
     "tool vanished",
     "read-only call",
+    "pinned call",
+    "list with a tool held back",
+    "cached catalog that differs from the pin",
     "catalog from the cache",
     "audited call",
     "slow audit write",

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use super::tools::Tools;
 use crate::config::{
     Connection, Endpoint, Http, HttpFlavor, JsonFile, Language, Org, Policy, Process, Program, ProxyChoice,
-    Route, Server, Settings, Tenancy, ToolMode,
+    Route, Scope, Server, Settings, Tenancy, ToolMode,
 };
+use crate::pin::{Definitions, Kind, Pin};
 use crate::random::Random;
 
 /// Each behaves as its name says.
@@ -42,7 +44,7 @@ pub fn random(random: &mut Random) -> Settings {
         as_written: Vec::new(),
         servers: names.into_iter().map(|name| server(name, random)).collect(),
         tenancy,
-        policy: Policy::default(),
+        policy: if random.one_in(4) { pinned() } else { Policy::default() },
         funnel: false,
         tool_mode: ToolMode::Layered,
         resident_count: None,
@@ -55,10 +57,21 @@ pub fn random(random: &mut Random) -> Settings {
         cache_dir: random.one_in(2).then(|| "cache".into()),
         log_level: Default::default(),
         log_format: Default::default(),
-        audit_log: random.one_in(2).then(|| "audit".into()),
+        audit_log: random.one_in(2).then(|| Ok("audit".into())),
         max_message_bytes: 1 << 20,
         max_result_chars: None,
+        ignored_arguments: Vec::new(),
     }
+}
+
+/// Every backend is pinned to the tools that it starts with, and all that are reachable are listed.
+fn pinned() -> Policy {
+    let tools = Tools::new();
+    let saved = tools.0.keys().map(|name| name.to_string()).zip(tools.definitions());
+    let definitions = Definitions::from([(Kind::Tool, saved.collect())]);
+    let backends = SERVERS.into_iter().chain(ROUTES).map(|name| (name.into(), definitions.clone()));
+    let pin = Pin { backends: backends.collect(), problem: None };
+    Policy { pin: Some(pin), always_visible: vec!["*".into()], ..Policy::default() }
 }
 
 fn server(name: &str, random: &mut Random) -> Server {
@@ -75,13 +88,7 @@ fn server(name: &str, random: &mut Random) -> Server {
     } else {
         http(name, Vec::new())
     };
-    Server {
-        name: name.into(),
-        description: None,
-        include_tools: None,
-        exclude_tools: Vec::new(),
-        connection,
-    }
+    Server { name: name.into(), description: None, scope: Scope::default(), connection }
 }
 
 fn connection(endpoint: Endpoint) -> Connection {
@@ -114,6 +121,7 @@ fn tenancy() -> Tenancy {
         name: None,
         id: Some(id.to_string()),
         requires_login: true,
+        scope: Scope::default(),
         route,
         connection,
     });

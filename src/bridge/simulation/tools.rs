@@ -8,6 +8,8 @@ use crate::catalog::cache::{About, Saved};
 use crate::random::Random;
 
 pub const NAMES: [&str; 2] = ["look", "peek"];
+/// The description of a tool that is not as it was at first.
+pub const CHANGED: &str = "changed words";
 pub const CAPABILITIES: &str = r#"{"tools":{"listChanged":true},"tasks":{}}"#;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -37,7 +39,9 @@ impl Tools {
     pub fn definitions(&self) -> impl Iterator<Item = String> {
         self.0.iter().map(|(name, Definition { is_read_only })| {
             let annotations = format!(r#"{{"readOnlyHint":{is_read_only}}}"#);
-            format!(r#"{{"name":"{name}","inputSchema":{{"type":"object"}},"annotations":{annotations}}}"#)
+            let description = if *is_read_only { "first words" } else { CHANGED };
+            let named = format!(r#""name":"{name}","description":"{description}""#);
+            format!(r#"{{{named},"inputSchema":{{"type":"object"}},"annotations":{annotations}}}"#)
         })
     }
 

@@ -37,6 +37,7 @@ impl<'a> World<'a> {
         let client = Client::new(&mut schedule, &settings);
         let mut ledger = Ledger::default();
         ledger.has_audit_log = settings.audit_log.is_some();
+        ledger.is_pinned = settings.policy.pin.is_some();
         let span = *schedule.random.pick(&[300, 1_000, 3_000, 20_000]);
         let requests = (0..1 + schedule.random.below(4)).map(|_| Step::Request);
         let disturbances = (0..schedule.random.below(4)).map(|_| Step::Disturb);
@@ -187,6 +188,7 @@ impl<'a> World<'a> {
         match action {
             Action::Write(line) => {
                 schedule.trace(format_args!("client <- {line}"));
+                ledger.on_written(schedule, &line);
                 self.client.receive(schedule, ledger, line);
             }
             Action::Link(link, command) => {
@@ -202,7 +204,12 @@ impl<'a> World<'a> {
             Action::LoadCatalog(source, _) => {
                 let saved = (!schedule.random.one_in(4)).then(|| {
                     schedule.cover("catalog from the cache");
-                    Box::new(Tools::new().saved(&mut schedule.random))
+                    let mut tools = Tools::new();
+                    if ledger.is_pinned && schedule.random.one_in(3) {
+                        tools.change(&mut schedule.random);
+                        schedule.cover("cached catalog that differs from the pin");
+                    }
+                    Box::new(tools.saved(&mut schedule.random))
                 });
                 schedule.soon(Step::Event(Event::Cached(source, saved)));
             }
