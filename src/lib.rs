@@ -15,6 +15,7 @@ mod context;
 mod files;
 mod handlers;
 mod ids;
+mod invisible;
 mod link;
 mod loader;
 mod log;
@@ -23,6 +24,7 @@ mod os;
 mod pattern;
 mod peers;
 mod percent;
+mod pin;
 mod protocol;
 #[cfg(test)]
 mod random;

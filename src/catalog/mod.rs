@@ -3,10 +3,12 @@
 pub mod cache;
 mod definition;
 mod freshness;
+mod hiding;
 mod indexer;
 mod marks;
 mod names;
 pub mod policy;
+mod shown;
 mod source;
 mod store;
 mod tool;
@@ -16,4 +18,4 @@ pub use names::{Entry, Lookup, Place, Target, short_hash};
 pub use source::{Item, Role, Source, Stage, legal};
 pub use store::{Catalog, Fetched};
 pub use tool::{Tool, hash};
-pub use verdict::Access;
+pub use verdict::{Access, Verdict};

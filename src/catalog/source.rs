@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::freshness::Freshness;
 use super::tool::Tool;
 use super::verdict::{Access, Verdict};
+use crate::config::Scope;
 use crate::ids::{BackendId, Id, SourceId};
 use crate::protocol::List;
 
@@ -19,6 +20,8 @@ pub struct Source {
     /// What the config says that it is for.
     pub description: Option<String>,
     pub role: Role,
+    /// A server's own policy, or that of each organization on a route.
+    pub scopes: Vec<Scope>,
     /// One for a server, one for each set of headers on a route.
     pub backends: Vec<BackendId>,
     /// The backend that is asked for the lists.
@@ -28,6 +31,8 @@ pub struct Source {
     pub tools: Arc<[Tool]>,
     /// One for each of `tools`.
     pub verdicts: Vec<Verdict>,
+    /// Not for a client: `items`, `instructions` and `own_description` hold what policy leaves of it.
+    pub given: Given,
     /// By `List`, in the backend's order. The place of tools is empty.
     pub items: [Arc<[Item]>; 4],
     /// By `List`, whether the list is the backend's word, and not just empty for want of an answer.
@@ -38,6 +43,9 @@ pub struct Source {
     pub instructions: Option<String>,
     /// What it says of itself that it is for.
     pub own_description: Option<String>,
+    pub(super) unpinned_prompts: Vec<Box<str>>,
+    /// By `List`, the keys of the items that had invisible text.
+    pub(super) stripped: [Vec<String>; 4],
     /// Some of its tools, known before the whole catalog has been read from the disk.
     pub(super) samples: Vec<String>,
     /// When the tools will be `MAX_AGE` old, and how long they were to be fresh.
@@ -52,11 +60,16 @@ pub struct Source {
     pub(super) warnings: Vec<String>,
 }
 
+/// What a backend says beside its tools, for the cache and for snapshots.
+#[derive(Default)]
+pub struct Given {
+    pub items: [Arc<[Item]>; 4],
+    pub instructions: Option<String>,
+    pub description: Option<String>,
+}
+
 pub enum Role {
-    Server {
-        include: Option<Vec<String>>,
-        exclude: Vec<String>,
-    },
+    Server,
     /// Holds its place among the tenancy's routes.
     Route(usize),
     Commands,
@@ -72,7 +85,7 @@ pub enum Stage {
 }
 
 /// A prompt, resource or template.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Item {
     pub key: Box<str>,
     pub raw: Box<str>,
@@ -86,16 +99,26 @@ impl SourceId {
 }
 
 impl Source {
-    pub fn new(name: &str, description: Option<String>, role: Role, backends: Vec<BackendId>) -> Source {
+    pub fn new(
+        name: &str,
+        description: Option<String>,
+        role: Role,
+        scopes: Vec<Scope>,
+        backends: Vec<BackendId>,
+    ) -> Source {
         Source {
             name: name.into(),
             description,
             role,
+            scopes,
             lister: backends[0],
             backends,
             stage: Stage::Untouched,
             tools: Arc::default(),
             verdicts: Vec::new(),
+            given: Given::default(),
+            unpinned_prompts: Vec::new(),
+            stripped: Default::default(),
             items: Default::default(),
             has_list: [false; 4],
             freshness: Default::default(),
@@ -122,7 +145,7 @@ impl Source {
 
     /// Only servers have anything but tools.
     pub fn lists(&self) -> &'static [List] {
-        if matches!(self.role, Role::Server { .. }) { &List::ALL } else { &[List::Tools] }
+        if matches!(self.role, Role::Server) { &List::ALL } else { &[List::Tools] }
     }
 
     pub fn has_catalog(&self) -> bool {

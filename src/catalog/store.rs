@@ -14,11 +14,11 @@ use super::policy;
 use super::source::{Item, MAX_AGE, Source, Stage};
 use super::tool::Tool;
 use super::verdict::{Access, Verdict};
-use crate::config::{Policy, ToolOverride};
+use crate::config::{Policy, Scope, ToolOverride};
 use crate::ids::{BackendId, Id, IdVec, SourceId};
 use crate::protocol::{List, item};
 use crate::search::{DocId, Found, Query};
-use crate::{pattern, text};
+use crate::{invisible, pattern, text};
 
 pub struct Catalog {
     sources: IdVec<SourceId, Source>,
@@ -121,7 +121,7 @@ impl Catalog {
         (source.outdated_at, source.ttl) = (Some(now + MAX_AGE), fetched.ttl);
         (source.listed_after, source.is_borrowed, source.is_unsaved) =
             (Some(fetched.ended_sessions), false, true);
-        (source.instructions, source.own_description) = (fetched.instructions, fetched.description);
+        source.set_texts(&self.policy, fetched.instructions, fetched.description);
         changed
     }
 
@@ -129,7 +129,8 @@ impl Catalog {
         tools.sort_by(|a, b| a.name.cmp(&b.name));
         tools.dedup_by(|a, b| a.name == b.name);
         let is_equal = |other: &&Source| {
-            other.tools.len() == tools.len() && other.tools.iter().zip(&tools).all(|(a, b)| a.raw == b.raw)
+            other.tools.len() == tools.len()
+                && other.tools.iter().zip(&tools).all(|(a, b)| a.as_given() == b.as_given())
         };
         let equal = [&self.sources[id]].into_iter().chain(self.sources.iter()).find(is_equal);
         let tools = equal.map(|equal| equal.tools.clone()).unwrap_or_else(|| tools.into());
@@ -166,8 +167,9 @@ impl Catalog {
         }
         let source = &mut self.sources[id];
         let is_first = !std::mem::replace(&mut source.has_list[list as usize], true);
-        let changed = *source.items[list as usize] != kept;
-        source.items[list as usize] = kept.into();
+        let changed = *source.given.items[list as usize] != kept;
+        source.given.items[list as usize] = kept.into();
+        source.show_items(&self.policy, list);
         source.is_unsaved |= changed;
         let is_news = !invalid.is_empty() && (is_first || changed);
         (changed, is_news.then(|| format!("left out invalid {}: {}", list.member(), text::list(invalid, 10))))
@@ -177,10 +179,13 @@ impl Catalog {
     pub fn preview(&mut self, id: SourceId, about: About) {
         let source = &mut self.sources[id];
         let is_shown = |(name, is_read_only): &(String, bool)| {
-            policy::access(&self.policy, source, name, *is_read_only) != Access::Unreachable
+            // A name alone cannot be held against the pin.
+            self.policy.pin.is_none()
+                && invisible::strip(name) == **name
+                && policy::access(&self.policy, source, name, *is_read_only).0 != Access::Unreachable
         };
         source.samples = about.samples.into_iter().filter(is_shown).map(|(name, _)| name).collect();
-        (source.instructions, source.own_description) = (about.instructions, about.description);
+        source.set_texts(&self.policy, about.instructions, about.description);
     }
 
     /// Takes a source's lists from the disk.
@@ -208,7 +213,7 @@ impl Catalog {
         }
         (source.outdated_at, source.ttl) = (Some(now + MAX_AGE.saturating_sub(age)), about.ttl);
         (source.is_borrowed, source.is_unsaved) = (!is_exact, false);
-        (source.instructions, source.own_description) = (about.instructions, about.description);
+        source.set_texts(&self.policy, about.instructions, about.description);
     }
 
     /// What to write to the disk, if the source has changed since it last was.
@@ -230,11 +235,11 @@ impl Catalog {
             has_list: source.has_list,
             opening,
             capabilities: capabilities.into(),
-            instructions: source.instructions.clone(),
-            description: source.own_description.clone(),
+            instructions: source.given.instructions.clone(),
+            description: source.given.description.clone(),
             samples: samples.map(|tool| (tool.name.to_string(), tool.claims_read_only)).collect(),
         };
-        Some(Unsaved { about, age, tools: source.tools.clone(), items: source.items.clone() })
+        Some(Unsaved { about, age, tools: source.tools.clone(), items: source.given.items.clone() })
     }
 
     pub fn is_indexed(&self) -> bool {
@@ -293,6 +298,11 @@ impl Catalog {
         copies.iter().all(|&place| self.verdict(place).is_read_only)
     }
 
+    /// The rule that keeps one organization from a tool that others on its route may use.
+    pub fn refusal(&self, place: Place, scope: &Scope) -> Option<&'static str> {
+        policy::refusal(scope, &self.tool(place).name, self.verdict(place).is_read_only)
+    }
+
     pub fn is_direct(&self, copies: &[Place]) -> bool {
         copies.iter().any(|&place| self.verdict(place).is_direct)
     }
@@ -348,6 +358,7 @@ impl Catalog {
             }
         }
         warnings.extend(self.sources.iter().flat_map(|source| source.warnings.iter().cloned()));
+        warnings.extend(self.sources.iter().filter_map(Source::invisible_text_warning));
         warnings
     }
 }

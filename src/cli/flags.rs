@@ -11,7 +11,7 @@ use crate::protocol::selection::Paths;
 use crate::text;
 
 const COMMANDS: [&str; 7] = ["list", "search", "describe", "call", "check", "snapshot", "stats"];
-const OPTIONS: [&str; 17] = [
+const OPTIONS: [&str; 18] = [
     "config",
     "home",
     "name",
@@ -19,6 +19,7 @@ const OPTIONS: [&str; 17] = [
     "no-user-config",
     "no-cache",
     "record",
+    "strict",
     "json",
     "status",
     "version",
@@ -60,6 +61,7 @@ pub struct Flags {
     pub selection: Selection,
     pub json: bool,
     pub record: Option<PathBuf>,
+    pub strict: bool,
 }
 
 /// What only some commands take.
@@ -76,8 +78,13 @@ pub fn parse(args: impl Iterator<Item = OsString>) -> Result<Flags, String> {
 }
 
 fn read(mut parser: Parser) -> Result<Flags, lexopt::Error> {
-    let mut flags =
-        Flags { command: Command::Serve, selection: Selection::default(), json: false, record: None };
+    let mut flags = Flags {
+        command: Command::Serve,
+        selection: Selection::default(),
+        json: false,
+        record: None,
+        strict: false,
+    };
     let (mut words, mut extras) = (Vec::new(), Extras::default());
     while let Some(arg) = parser.next()? {
         let option = match arg {
@@ -96,6 +103,7 @@ fn read(mut parser: Parser) -> Result<Flags, lexopt::Error> {
             _ if flags.selection.take_option(&option, &mut parser)? => {}
             "record" => flags.record = Some(parser.value()?.into()),
             "json" => flags.json = true,
+            "strict" => flags.strict = true,
             "against" => extras.against = Some(parser.value()?.into()),
             "limit" | "offset" => extras.search.set(&option, parser.value()?.parse::<u32>()?.to_string()),
             "system" => extras.search = extras.search.with_string("system", &parser.value()?.string()?),
@@ -121,7 +129,7 @@ fn read(mut parser: Parser) -> Result<Flags, lexopt::Error> {
         "against" => !matches!(flags.command, Command::Check { .. }),
         "limit" | "offset" | "system" => !matches!(flags.command, Command::Search(_)),
         "select" => !matches!(flags.command, Command::Call { .. }),
-        "record" => !matches!(flags.command, Command::Serve | Command::Call { .. }),
+        "record" | "strict" => !matches!(flags.command, Command::Serve | Command::Call { .. }),
         "json" => flags.command == Command::Serve,
         "status" => flags.command != Command::Status,
         _ => false,

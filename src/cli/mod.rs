@@ -57,7 +57,7 @@ pub fn run() -> ExitCode {
     ExitCode::from(status)
 }
 
-fn execute(Flags { mut command, mut selection, json, record }: Flags) -> Result<(), Failure> {
+fn execute(Flags { mut command, mut selection, json, record, strict }: Flags) -> Result<(), Failure> {
     let mut output = Output::new(json);
     match command {
         Command::Help => return output.text(HELP),
@@ -98,7 +98,12 @@ fn execute(Flags { mut command, mut selection, json, record }: Flags) -> Result<
         log::write(Level::Warn, None, warning);
     }
     let outcome = drive(&mut runtime, command, record.is_some(), &mut output);
-    runtime.shut_down().map_err(Failure::Failed).and(outcome)
+    let misses = runtime.misses();
+    runtime.shut_down().map_err(Failure::Failed)?;
+    if strict && misses > 0 {
+        return Err(Failure::Failed(format!("--strict: calls that nothing recorded matches: {misses}")));
+    }
+    outcome
 }
 
 /// What a command does before any backend is started.
@@ -107,6 +112,9 @@ fn prepare(command: &mut Command, settings: &mut Settings) -> Result<(), Failure
     if matches!(command, Command::Search(_) | Command::Describe(_) | Command::Call { .. }) {
         settings.policy.expose_core = None;
     }
+    // `snapshot` is how a person accepts what the pin holds back.
+    let pin_to = settings.policy.pin_to.as_deref().filter(|_| !matches!(command, Command::Snapshot(_)));
+    settings.policy.pin = pin_to.map(snapshot::read_pin);
     match command {
         Command::Call { arguments, .. } => {
             *arguments = Some(tools::read_arguments(arguments.take())?);

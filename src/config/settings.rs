@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::log;
+use crate::pin::Pin;
 
 pub struct Settings {
     /// The config files that were read, the user base first.
@@ -37,6 +38,8 @@ pub struct Settings {
     pub audit_log: Option<Result<PathBuf, String>>,
     pub max_message_bytes: usize,
     pub max_result_chars: Option<usize>,
+    /// Patterns of the arguments that do not count when a fixture matches a call.
+    pub ignored_arguments: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -51,6 +54,8 @@ pub struct Policy {
     /// Some top-level policy was malformed, so no backend tool is reachable.
     pub closed: bool,
     pub hide: Vec<String>,
+    pub hide_prompts: Vec<String>,
+    pub hide_resources: Vec<String>,
     pub expose: Option<Vec<String>>,
     pub always_visible: Vec<String>,
     /// Patterns of tools that are always listed, and that the call tools refuse.
@@ -58,10 +63,21 @@ pub struct Policy {
     /// Empty, not `None`, when it was malformed.
     pub expose_core: Option<Vec<String>>,
     pub read_only: bool,
+    pub pin_to: Option<PathBuf>,
+    /// With `pin_to`, it allows nothing until that folder has been read into it.
+    pub pin: Option<Pin>,
     /// In the order written; of two that set one thing, the later wins.
     pub overrides: Vec<ToolOverride>,
     /// Those of the overrides' arguments that are credentials, which a result must not echo.
     pub fixed_credentials: Vec<String>,
+}
+
+/// The policy of one server or one organization. Its patterns match bare names.
+#[derive(Clone, Default)]
+pub struct Scope {
+    pub include: Option<Vec<String>>,
+    pub exclude: Vec<String>,
+    pub read_only: bool,
 }
 
 pub struct ToolOverride {
@@ -76,8 +92,7 @@ pub struct ToolOverride {
 pub struct Server {
     pub name: String,
     pub description: Option<String>,
-    pub include_tools: Option<Vec<String>>,
-    pub exclude_tools: Vec<String>,
+    pub scope: Scope,
     pub connection: Connection,
 }
 
@@ -230,6 +245,7 @@ pub struct Org {
     /// Raw JSON: a number with all its digits, or a string.
     pub id: Option<String>,
     pub requires_login: bool,
+    pub scope: Scope,
     /// Places in `Tenancy::routes`, and in that route's `connections`.
     pub route: usize,
     pub connection: usize,

@@ -1,15 +1,20 @@
-//! What a snapshot holds of a bridge: the tools, and a config that serves them under the same names and
+//! What a snapshot holds of a bridge: its backends' lists, and a config that serves them under the same names and
 //! policy, with no secret or variable in it.
 
+use std::collections::HashSet;
+
 use super::view::View;
-use crate::catalog::{Role, Source};
-use crate::config::{Language, Org, Policy, Settings, Tenancy, ToolMode, ToolOverride};
+use crate::catalog::{Access, Item, Role, Source, Verdict};
+use crate::config::{Language, Org, Policy, Scope, Settings, Tenancy, ToolMode, ToolOverride};
+use crate::pin::{Kind, mask_definition};
+use crate::protocol::List;
 use crate::protocol::json::{self, Object};
 use crate::secrets::{self, Secrets};
+use crate::snapshot::fixture::{INSTRUCTIONS, SERVER_INFO};
 use crate::snapshot::{self, BackendInventory, FORMAT, Inventory, fixture_name};
 
 /// The keys that shape what a client sees, and name no address, program or credential.
-const CARRIED: [&str; 19] = [
+const CARRIED: [&str; 22] = [
     "alwaysVisibleTools",
     "codeField",
     "credentialField",
@@ -17,7 +22,10 @@ const CARRIED: [&str; 19] = [
     "exposeCoreTools",
     "exposeTools",
     "hiddenArgs",
+    "hidePrompts",
+    "hideResources",
     "hideTools",
+    "ignoreArguments",
     "invalidCodeReasons",
     "invalidCodes",
     "loginCommand",
@@ -31,16 +39,22 @@ const CARRIED: [&str; 19] = [
     "toolsets",
 ];
 
-/// `current_org` stands in as the default if no call has used one.
+/// `current_org` stands in as the default if no call has used one. A recording leaves out what the pin holds
+/// back, so that its replay shows no more than the run did.
 pub fn inventory(view: View, current_org: Option<String>) -> Inventory {
     let secrets = secrets::known();
     let backend = |source: &Source| {
         // Hidden tools too, since the config carries the policy. Only the rule for `commands` cannot be
         // carried, so that is applied here.
         let is_commands = matches!(source.role, Role::Commands);
-        let tools = source.tools.iter().filter(|tool| !is_commands || source.position(&tool.name).is_some());
-        let tools = tools.map(|tool| snapshot::mask_definition(&tool.raw, &secrets));
-        BackendInventory { name: source.name.clone(), tools: source.has_catalog().then(|| tools.collect()) }
+        let is_kept = |verdict: &Verdict| match verdict.is_unpinned {
+            true => !view.is_recording,
+            false => !is_commands || verdict.access != Access::Unreachable,
+        };
+        let tools = source.tools.iter().zip(&source.verdicts).filter(|(_, verdict)| is_kept(verdict));
+        let tools = tools.map(|(tool, _)| mask_definition(tool.as_given(), &secrets));
+        let tools = source.has_catalog().then(|| tools.collect());
+        BackendInventory { name: source.name.clone(), tools, members: members(view, source, &secrets) }
     };
     let default_org = view.tenants.and_then(|tenants| {
         let key = tenants.history.used_default().map(String::from).or(current_org)?;
@@ -48,6 +62,30 @@ pub fn inventory(view: View, current_org: Option<String>) -> Inventory {
     });
     let backends = view.catalog.sources().iter().map(backend).collect();
     Inventory { config: offline_config(view, &secrets), default_org, backends }
+}
+
+/// What a fixture holds beside tools and calls. A list that could not be fetched is left out.
+fn members(view: View, source: &Source, secrets: &Secrets) -> Vec<(&'static str, Option<String>)> {
+    let left_out: HashSet<_> = source.unpinned().filter(|_| view.is_recording).collect();
+    let text = |kind, text: &Option<String>| {
+        let text = text.as_ref().filter(|_| !left_out.contains(&(kind, "")))?;
+        Some(mask_definition(&json::quote(text), secrets))
+    };
+    let description = text(Kind::Description, &source.given.description);
+    let mut members = vec![
+        (INSTRUCTIONS, text(Kind::Instructions, &source.given.instructions)),
+        (SERVER_INFO, description.map(|raw| Object::new().with("description", raw).to_json())),
+    ];
+    for list in [List::Prompts, List::Resources, List::Templates] {
+        if source.has_list[list as usize] {
+            let is_kept =
+                |item: &&Item| list != List::Prompts || !left_out.contains(&(Kind::Prompt, &*item.key));
+            let items = source.given.items[list as usize].iter().filter(is_kept);
+            let masked: Vec<_> = items.map(|item| mask_definition(&item.raw, secrets)).collect();
+            members.push((list.member(), (!masked.is_empty()).then(|| json::array(masked))));
+        }
+    }
+    members
 }
 
 fn offline_config(view: View, secrets: &Secrets) -> String {
@@ -77,9 +115,12 @@ fn offline_config(view: View, secrets: &Secrets) -> String {
     if !overrides.is_empty() {
         config.set("toolOverrides", overrides.to_json());
     }
-    // Malformed policy leaves no tool reachable, in the snapshot too.
+    // Malformed policy leaves nothing reachable, in the snapshot too.
     if policy.closed {
-        config = config.with("hideTools", r#"["*"]"#).with("alwaysVisibleTools", "[]");
+        for key in ["hideTools", "hidePrompts", "hideResources"] {
+            config.set(key, r#"["*"]"#);
+        }
+        config.set("alwaysVisibleTools", "[]");
     }
     let mut servers = Object::new();
     for source in sources.iter().filter(|source| source.route().is_none()) {
@@ -105,7 +146,10 @@ fn resolved(key: &str, settings: &Settings, policy: &Policy, tenancy: Option<&Te
         "directTools" => json::strings(&policy.direct),
         "exposeCoreTools" => json::strings(policy.expose_core.as_ref()?),
         "exposeTools" => json::strings(policy.expose.as_ref()?),
+        "hidePrompts" => json::strings(&policy.hide_prompts),
+        "hideResources" => json::strings(&policy.hide_resources),
         "hideTools" => json::strings(&policy.hide),
+        "ignoreArguments" => json::strings(&settings.ignored_arguments),
         "toolsets" => {
             let mut toolsets = Object::new();
             for (name, patterns) in &settings.toolsets {
@@ -135,15 +179,20 @@ fn server(source: &Source, secrets: &Secrets) -> String {
     if let Some(description) = &source.description {
         server.push("description", json::quote(&secrets.mask(description)));
     }
-    if let Role::Server { include, exclude } = &source.role {
-        if let Some(include) = include {
-            server.push("includeTools", json::strings(include));
-        }
-        if !exclude.is_empty() {
-            server.push("excludeTools", json::strings(exclude));
-        }
+    with_scope(server, &source.scopes[0])
+}
+
+fn with_scope(mut entry: Object, scope: &Scope) -> String {
+    if let Some(include) = &scope.include {
+        entry.push("includeTools", literal(json::strings(include)));
     }
-    server.to_json()
+    if !scope.exclude.is_empty() {
+        entry.push("excludeTools", literal(json::strings(&scope.exclude)));
+    }
+    if scope.read_only {
+        entry.push("readOnly", "true");
+    }
+    entry.to_json()
 }
 
 fn organization(org: &Org, system: &str) -> String {
@@ -154,11 +203,11 @@ fn organization(org: &Org, system: &str) -> String {
     if let Some(id) = &org.id {
         entry.push("orgId", literal(id.clone()));
     }
-    entry
+    let entry = entry
         .with_string("system", system)
         .with_string("fixture", &fixture_name(system))
-        .with("requiresLogin", "false")
-        .to_json()
+        .with("requiresLogin", "false");
+    with_scope(entry, &org.scope)
 }
 
 /// As resolved, so that replay needs none of the variables that the original names.

@@ -19,6 +19,7 @@ mod prompts;
 mod resolve;
 mod resources;
 pub mod results;
+pub mod rules;
 mod shaping;
 mod status;
 pub mod tasks;

@@ -62,15 +62,21 @@ pub fn choose_each(
     Ok(choices)
 }
 
+/// The organization's copy of the tool, if its route has one and its policy allows that.
 pub fn copy_for(planner: &mut Planner, tenants: &Tenants, target: &Target, org: &Org) -> Result<Place, Halt> {
-    let route = SourceId::of_route(org.route);
-    if let Some(&place) = target.copies.iter().find(|place| place.source == route) {
-        return Ok(place);
-    }
-    refresh_lacking(planner, target, &[org])?;
-    let trouble = planner.view.catalog.source(route).trouble();
-    let cause = trouble.unwrap_or_else(|| tenants.say(Text::NotOffered(org, &target.name)));
-    Err((cause + &tenants.say(Text::Choices(&tenants.offering(&target.copies)))).into())
+    let (catalog, route) = (planner.view.catalog, SourceId::of_route(org.route));
+    let cause = match target.copies.iter().find(|place| place.source == route) {
+        Some(&place) => match catalog.refusal(place, &org.scope) {
+            Some(rule) => tenants.say(Text::NotAllowed(org, &target.name, rule)),
+            None => return Ok(place),
+        },
+        None => {
+            refresh_lacking(planner, target, &[org])?;
+            let trouble = catalog.source(route).trouble();
+            trouble.unwrap_or_else(|| tenants.say(Text::NotOffered(org, &target.name)))
+        }
+    };
+    Err((cause + &tenants.say(Text::Choices(&tenants.offering(catalog, &target.copies)))).into())
 }
 
 /// A route without the tool may have gained it, or not have answered yet.

@@ -13,6 +13,7 @@ use super::resolve::resolve;
 use super::view::View;
 use crate::backend::Request;
 use crate::catalog::{Place, Target, policy};
+use crate::config::Org;
 use crate::ids::SourceId;
 use crate::memory::{Shaping, ToolNotes};
 use crate::protocol::json::{self, Object};
@@ -88,7 +89,7 @@ pub fn call(planner: &mut Planner, call: ToolCall) -> Step {
         }
         Some(tenants) => route_to_tenant(planner, tenants, &call, &target, arguments)?,
         None => {
-            admit(planner, &call, &target, first)?;
+            admit(planner, &call, &target, first, None)?;
             Routed {
                 place: first,
                 arguments: with_fixed_arguments(view, first, arguments),
@@ -165,7 +166,7 @@ fn route_to_tenant(
         record.org = Some(org.key.clone());
     }
     let place = copy_for(planner, tenants, target, org)?;
-    admit(planner, call, target, place)?;
+    admit(planner, call, target, place, Some(org))?;
     parameters.strip(&mut arguments, &tenants.own_arguments());
     fix_arguments(view, place, &mut arguments, &parameters);
     let (schema, fixed) = (view.catalog.tool(place).schema(), policy::fixed_names(&overrides));
@@ -180,9 +181,15 @@ fn route_to_tenant(
 }
 
 /// Lets a call through only if the way that it came by is allowed, by what the backend lists now.
-fn admit(planner: &mut Planner, call: &ToolCall, target: &Target, place: Place) -> Result<(), Halt> {
+fn admit(
+    planner: &mut Planner,
+    call: &ToolCall,
+    target: &Target,
+    place: Place,
+    org: Option<&Org>,
+) -> Result<(), Halt> {
     let catalog = planner.view.catalog;
-    confirm(planner, place.source, rests_on_definition(planner.view, call, place))?;
+    confirm(planner, place.source, rests_on_definition(planner.view, call, place, org))?;
     if call.outer.is_some() && catalog.is_direct(&target.copies) {
         let entry = &catalog.entries()[target.entry];
         let listed = entry.alias.as_ref().unwrap_or(&entry.name);
@@ -199,10 +206,13 @@ fn admit(planner: &mut Planner, call: &ToolCall, target: &Target, place: Place) 
     Ok(())
 }
 
-/// Whether the call is allowed only because the backend says that the tool is read-only.
-fn rests_on_definition(view: View, call: &ToolCall, place: Place) -> bool {
-    (call.must_be_read_only || view.catalog.policy().read_only)
-        && policy::read_only_mark(&view.catalog.overrides(place)).is_none()
+/// Whether the call is allowed only because the tool is as pinned, or the backend says that it is read-only.
+fn rests_on_definition(view: View, call: &ToolCall, place: Place, org: Option<&Org>) -> bool {
+    let policy = view.catalog.policy();
+    let scope = org.map_or_else(|| &view.catalog.source(place.source).scopes[0], |org| &org.scope);
+    let must_be_read_only = call.must_be_read_only || policy.read_only || scope.read_only;
+    policy.pin.is_some()
+        || must_be_read_only && policy::read_only_mark(&view.catalog.overrides(place)).is_none()
 }
 
 /// Makes sure that policy has judged the tools that the backend has now, not those of an earlier time.
@@ -259,7 +269,7 @@ fn forward(planner: &mut Planner, call: ToolCall, target: &Target, routed: Route
     let request = Request {
         mirrored,
         org: org.map(|org| org.key.clone()),
-        is_bound_to_session: backend.is_child() || rests_on_definition(view, &call, place),
+        is_bound_to_session: backend.is_child() || rests_on_definition(view, &call, place, org),
         ..Request::new("tools/call", params.with_string("name", &tool.name).with("arguments", arguments))
     };
     let notes = ToolNotes {

@@ -2,6 +2,7 @@
 //! config that serves them; a recording is a snapshot whose fixtures hold calls.
 
 mod call;
+mod canned;
 mod config_file;
 mod drift;
 pub mod fixture;
@@ -12,9 +13,9 @@ mod recording;
 mod save;
 
 pub use call::{RecordedCall, SentCall};
-pub use drift::{Change, drift};
+pub use drift::{Change, drift, read_definitions, read_pin};
 pub use folder::{FORMAT, Folder, fixture_name, prepare};
-pub use masking::{mask_definition, mask_fixed_arguments};
+pub use masking::mask_fixed_arguments;
 pub use recorder::Recorder;
 pub use save::save;
 
@@ -30,6 +31,8 @@ pub struct BackendInventory {
     pub name: String,
     /// Raw definitions, sorted by name. `None` if the backend is down or still loading.
     pub tools: Option<Vec<String>>,
+    /// The fixture's other members that are known, each with its raw value unless the backend has none.
+    pub members: Vec<(&'static str, Option<String>)>,
 }
 
 fn tool_name(raw: &str) -> String {

@@ -1,13 +1,15 @@
-//! What one run adds to a folder: its calls, and the tools too if the folder held no snapshot.
+//! What one run adds to a folder: its calls, and the lists too if the folder held no snapshot.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
+use super::canned;
 use super::folder::{Folder, MAX_FILE_BYTES, Saved, fixture_name};
-use super::{Inventory, RecordedCall, config_file, tool_name};
+use super::{BackendInventory, Inventory, RecordedCall, config_file, tool_name};
 use crate::log::{self, Level};
+use crate::protocol::List;
 use crate::protocol::json::{self, Object};
 
 pub struct Recording {
@@ -20,6 +22,8 @@ pub struct Recording {
     pending: BTreeMap<String, Vec<RecordedCall>>,
     /// By backend, the questions of the calls that this run has written.
     written: HashMap<String, HashSet<u64>>,
+    /// The `ignoreArguments` that replay will go by.
+    ignored: Vec<String>,
     warnings: HashSet<String>,
     /// Why further calls are not recorded.
     pub stopped: Option<String>,
@@ -34,6 +38,7 @@ impl Recording {
             has_new_inventory: false,
             pending: BTreeMap::new(),
             written: HashMap::new(),
+            ignored: Vec::new(),
             warnings: HashSet::new(),
             stopped: None,
         })
@@ -68,6 +73,10 @@ impl Recording {
         }
         // Another bridge may be recording here too, so each file is read anew under the lock.
         let folder = Folder::open_for_writing(&self.path, true)?;
+        let config =
+            Object::parse(if self.is_first { &inventory.config } else { &folder.config }).unwrap_or_default();
+        self.ignored =
+            config.items("ignoreArguments").into_iter().filter_map(json::string).map(String::from).collect();
         let mut outcome = Ok(());
         let mut listed = HashSet::new();
         for backend in &inventory.backends {
@@ -75,7 +84,7 @@ impl Recording {
             listed.insert(backend.name.as_str());
             if adds_tools || self.pending.contains_key(&backend.name) {
                 // One backend's damaged file does not cost the others their calls.
-                outcome = outcome.and(self.write_fixture(&folder, &backend.name, tools));
+                outcome = outcome.and(self.write_fixture(&folder, backend, tools));
             }
         }
         if let Some(key) = &inventory.default_org {
@@ -106,7 +115,13 @@ impl Recording {
         outcome
     }
 
-    fn write_fixture(&mut self, folder: &Folder, backend: &str, tools: &[String]) -> Result<(), String> {
+    fn write_fixture(
+        &mut self,
+        folder: &Folder,
+        inventory: &BackendInventory,
+        tools: &[String],
+    ) -> Result<(), String> {
+        let backend = inventory.name.as_str();
         let mut saved = folder.read(backend)?;
         let mut is_changed = saved.tools.is_none();
         let mut kept: BTreeMap<_, _> =
@@ -119,7 +134,7 @@ impl Recording {
             }
         }
         let called: HashSet<_> =
-            self.pending.get(backend).into_iter().flatten().map(|call| call.tool.clone()).collect();
+            self.pending.get(backend).into_iter().flatten().filter_map(|call| call.tool.clone()).collect();
         for tool in &called {
             if !kept.get(tool).zip(offered.get(tool)).is_some_and(|(old, new)| json::equal(old, new)) {
                 self.warn_of_change(&format!("{backend}__{tool}"));
@@ -127,7 +142,12 @@ impl Recording {
         }
         if is_changed {
             saved.tools = Some(kept.into_values().cloned().collect());
-        } else if called.is_empty() {
+        }
+        for (key, raw) in inventory.members.iter().filter(|_| self.is_first) {
+            let joined = join(key, saved.member(key), raw.as_deref());
+            is_changed |= saved.set_member(key, joined.as_deref());
+        }
+        if !is_changed && !self.pending.contains_key(backend) {
             return Ok(());
         }
         self.write_calls(folder, backend, &saved)
@@ -136,7 +156,12 @@ impl Recording {
     fn write_calls(&mut self, folder: &Folder, backend: &str, saved: &Saved) -> Result<(), String> {
         let mut calls = self.pending.get(backend).map(Vec::as_slice).unwrap_or_default();
         let (text, holds_calls) = loop {
-            let entries = merge(&saved.calls, calls, self.written.get(backend).unwrap_or(&HashSet::new()));
+            let entries = merge(
+                &saved.calls,
+                calls,
+                self.written.get(backend).unwrap_or(&HashSet::new()),
+                &self.ignored,
+            );
             let text = saved.text_with(&entries);
             if text.len() <= MAX_FILE_BYTES || calls.is_empty() {
                 break (text, !entries.is_empty());
@@ -156,7 +181,7 @@ impl Recording {
         };
         folder.write(&fixture_name(backend), &text, holds_calls)?;
         for call in calls {
-            self.written.entry(backend.into()).or_default().insert(question(&call.entry));
+            self.written.entry(backend.into()).or_default().insert(question(&call.entry, &self.ignored));
         }
         self.pending.remove(backend);
         Ok(())
@@ -175,18 +200,40 @@ impl Recording {
     }
 }
 
+/// A fixture's member as first saved. A list gains the items that have come since.
+fn join(key: &str, saved: Option<&str>, offered: Option<&str>) -> Option<String> {
+    let list = List::ALL.into_iter().find(|list| list.member() == key);
+    let (Some(list), Some(mut items)) = (list, saved.and_then(json::items)) else {
+        return saved.or(offered).map(String::from);
+    };
+    let key_of = |raw: &str| Object::parse(raw)?.string(list.key()).map(String::from);
+    let known: HashSet<_> = items.iter().map(|raw| key_of(raw)).collect();
+    items.extend(
+        offered.and_then(json::items).into_iter().flatten().filter(|raw| !known.contains(&key_of(raw))),
+    );
+    Some(json::array(items))
+}
+
 /// Equal for entries that answer the same calls.
-fn question(entry: &str) -> u64 {
+fn question(entry: &str, ignored: &[String]) -> u64 {
     let (entry, mut hasher) = (Object::parse(entry).unwrap_or_default(), DefaultHasher::new());
-    ["tool", "org", "arguments", "exact"].map(|key| entry.get(key).map(json::canonical)).hash(&mut hasher);
+    ["tool", "prompt", "resource", "org", "exact"]
+        .map(|key| entry.get(key).map(json::canonical))
+        .hash(&mut hasher);
+    entry.get("arguments").map(|raw| canned::comparable(raw, ignored)).hash(&mut hasher);
     hasher.finish()
 }
 
 /// This run's answers to a call replace an earlier run's. If it got several, they are replayed in order.
-fn merge<'a>(saved: &'a [String], calls: &'a [RecordedCall], written: &HashSet<u64>) -> Vec<Cow<'a, str>> {
-    let saved = saved.iter().map(|entry| (question(entry), entry));
+fn merge<'a>(
+    saved: &'a [String],
+    calls: &'a [RecordedCall],
+    written: &HashSet<u64>,
+    ignored: &[String],
+) -> Vec<Cow<'a, str>> {
+    let saved = saved.iter().map(|entry| (question(entry, ignored), entry));
     let (mut own, mut others): (Vec<_>, Vec<_>) = saved.partition(|(question, _)| written.contains(question));
-    own.extend(calls.iter().map(|call| (question(&call.entry), &call.entry)));
+    own.extend(calls.iter().map(|call| (question(&call.entry, ignored), &call.entry)));
     let last: HashMap<u64, usize> = own.iter().enumerate().map(|(place, entry)| (entry.0, place)).collect();
     others.retain(|(question, _)| !last.contains_key(question));
     let own = own.into_iter().enumerate().map(|(place, (question, entry))| match last[&question] == place {

@@ -2,8 +2,11 @@
 
 mod beneath;
 mod funnel;
+mod invisible;
 mod model;
 mod names;
+mod pinned;
+mod scoped;
 
 use crate::prelude::*;
 

@@ -6,6 +6,7 @@ mod recordings;
 mod replay;
 mod snapshots;
 mod stored;
+mod strict;
 
 use std::process::Stdio;
 
@@ -87,7 +88,7 @@ fn list_search_and_describe_show_what_the_model_sees() {
     assert_eq!(printed(&["describe", "shop__get_order"]), client.describe("shop__get_order"));
     for (arguments, code, shown, hidden) in [
         (&["list"][..], 0, &["search_tools", "bytes", "tokens"][..], "shop__act"),
-        (&["list", "--all"], 0, &["shop__act", "shop__get_order"], "wipe"),
+        (&["list", "--all"], 0, &["shop__act", "shop__get_order", "shop__wipe   hideTools"], "search_tools"),
         (
             &["search", "订单"],
             0,
