@@ -1,10 +1,10 @@
 //! The client's capabilities as `initialize` offers them. Strict servers refuse a member that they do not know.
 
 use crate::protocol::json::Object;
+use crate::protocol::keys::TASKS_EXTENSION;
 use crate::protocol::revision::{Identity, Revision};
 
 const FIRST_WITH_ELICITATION: &str = "2025-06-18";
-const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
 
 /// What this revision defines of them. A plain offer has no extensions, and nothing that 2025-11-25 added.
 pub fn capabilities(client: &Identity, revision: Revision, is_plain: bool) -> String {

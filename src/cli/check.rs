@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Failure;
+use super::failure::Failure;
 use super::output::{Output, row};
 use crate::audit::{Outcome, Record};
 use crate::handlers::{self, Status, warnings};

@@ -1,6 +1,7 @@
 //! Flags, commands and the exit status.
 
 mod check;
+mod failure;
 mod flags;
 mod output;
 mod stats;
@@ -11,6 +12,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use failure::Failure;
 use flags::{Command, Flags};
 use output::Output;
 
@@ -25,21 +27,6 @@ use crate::{auth, config, os};
 
 const SHELL_WORDING: Wording = Wording { search: "the search command", status: "check", option_prefix: "--" };
 const HELP: &str = include_str!("help.txt");
-
-/// Why the exit status is not 0. An empty text means that the output has said it all.
-enum Failure {
-    /// The thing asked for failed.
-    Failed(String),
-    /// Bad usage or config.
-    Usage(String),
-    Interrupted,
-}
-
-impl Failure {
-    fn unless(is_fine: bool) -> Result<(), Failure> {
-        if is_fine { Ok(()) } else { Err(Failure::Failed(String::new())) }
-    }
-}
 
 pub fn run() -> ExitCode {
     os::init();

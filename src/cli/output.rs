@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
-use super::Failure;
+use super::failure::Failure;
 use crate::action::Event;
 use crate::protocol::message::{self, INTERNAL_ERROR, Kind, Message, Reply};
 use crate::protocol::revision::Identity;

@@ -7,7 +7,7 @@ use std::io::{BufRead, BufReader};
 
 use serde::Serialize;
 
-use super::Failure;
+use super::failure::Failure;
 use super::output::{Output, complain, row};
 use crate::audit::{self, Outcome, Record};
 use crate::config::Settings;

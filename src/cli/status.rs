@@ -1,6 +1,6 @@
 //! `--status`.
 
-use super::Failure;
+use super::failure::Failure;
 use super::output::{Output, row};
 use crate::handlers::Status;
 use crate::secrets;

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use serde::Serialize;
 
-use super::Failure;
+use super::failure::Failure;
 use super::output::{Output, complain, row};
 use crate::handlers::{self, rules, warnings};
 use crate::memory::Content;

@@ -12,6 +12,7 @@ mod http;
 mod jsonc;
 mod keys;
 mod layers;
+mod load;
 mod locate;
 mod oauth;
 mod orgs;
@@ -32,55 +33,7 @@ mod tests;
 mod user_base;
 mod value;
 
-use context::{Context, Source, SourceKind};
-use environment::Environment;
 pub use file::ReadError;
-use layers::Layers;
-use section::Section;
+pub use load::load;
 pub use selection::Selection;
 pub use settings::*;
-use value::Value;
-
-use crate::secrets::{self, Secrets};
-
-/// Never fails and logs nothing: see `unusable` and `warnings`.
-pub fn load(selection: &Selection) -> Settings {
-    let (settings, found) = load_in(&Environment::of_process(), selection);
-    secrets::register_config(found);
-    settings
-}
-
-/// The settings, and the secrets in them.
-fn load_in(environment: &Environment, selection: &Selection) -> (Settings, Secrets) {
-    let mut layers = Layers::default();
-    let unusable = layers.read(selection, environment).err();
-    let context = Context {
-        environment,
-        secrets: Default::default(),
-        config: layers.config,
-        child_base: Default::default(),
-        variable_names: Default::default(),
-        warnings: layers.warnings.into(),
-    };
-    for name in ["http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"] {
-        context.secrets.note_named(name, environment.variables.get(name).unwrap_or_default());
-    }
-
-    let source = |folder, kind| Source { context: &context, folder, kind };
-    let variables = source(environment.cwd.clone(), SourceKind::Environment);
-    let sources: Vec<Source> =
-        layers.list.iter().map(|layer| source(layer.folder.clone(), layer.kind)).collect();
-    let mut top = Section { context: &context, members: Vec::new() };
-    for (layer, source) in layers.list.into_iter().zip(&sources) {
-        let whole = Value { source, label: String::new(), raw: layer.json };
-        top.members.extend(Section::of(&whole).into_iter().flat_map(|section| section.members));
-    }
-    user_base::subordinate(&mut top);
-    if unusable.is_none() && top.all(&["servers", "mcpServers", "orgs", "commands"]).next().is_none() {
-        context.warn("the config names no backend; add `servers`, `mcpServers` or `orgs`".to_owned());
-    }
-
-    let settings = resolve::settings(&top, &variables, selection, layers.funnel);
-    let warnings = context.warnings.take();
-    (Settings { files: layers.files, unusable, warnings, ..settings }, context.secrets.take())
-}

@@ -109,7 +109,9 @@ fn read_env_file(value: &Value) -> Result<Vec<(String, String)>, String> {
     let variables = env_file::parse(&text).map_err(|line| {
         value.problem(&format!("fails: line {line} of {} is not NAME=value; correct it", path.display()))
     })?;
-    variables.iter().for_each(|(name, text)| value.source.context.secrets.note_named(name, text));
+    for (name, text) in variables.iter() {
+        value.source.context.secrets.note_named(name, text);
+    }
     Ok(variables)
 }
 

@@ -39,10 +39,9 @@ pub fn settings<'a>(
     let naming = Naming { instance: selection.name.as_deref(), reserved };
     let tenancy = tenancy::resolve(top, variables, &defaults, &strays, &naming);
     if tenancy.is_none() {
-        strays
-            .iter()
-            .filter(|stray| stray.meant == "paths")
-            .for_each(|stray| context.warn(stray.problem.clone()));
+        for stray in strays.iter().filter(|stray| stray.meant == "paths") {
+            context.warn(stray.problem.clone());
+        }
         for value in top.all(&["gateway", "headers", "paths"]) {
             context.warn(value.problem("applies only to `orgs`, and there are none; it is ignored"));
         }

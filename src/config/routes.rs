@@ -91,7 +91,9 @@ pub fn resolve(top: &Section, gateway: &Gateway, paths: &Paths, naming: &Naming)
     let (entries, problems) = Entry::gather(top.all(&["orgs"]), Some("key"));
     let written = problems.len() + entries.iter().map(|entry| 1 + entry.rivals.len()).sum::<usize>();
     routing.has_malformed_org = !problems.is_empty();
-    problems.into_iter().for_each(|problem| top.context.warn(format!("{problem}; it is left out")));
+    for problem in problems {
+        top.context.warn(format!("{problem}; it is left out"));
+    }
     for entry in &entries {
         match read_org(entry, gateway, &mut drafts) {
             Ok(Some(org)) => usable.push(org),
@@ -208,7 +210,9 @@ fn name_systems(drafts: &[Draft], naming: &Naming) -> Vec<String> {
     let mut names: Vec<String> = drafts.iter().map(plain_name).collect();
     let mut uses: HashMap<String, usize> =
         naming.reserved.map(|name| (name.to_owned(), 1)).into_iter().collect();
-    names.iter().for_each(|name| *uses.entry(name.clone()).or_default() += 1);
+    for name in names.iter() {
+        *uses.entry(name.clone()).or_default() += 1;
+    }
     for (name, draft) in names.iter_mut().zip(drafts) {
         match instance
             .filter(|&name| draft.selected && draft.system.is_none() && Some(name) != naming.reserved)

@@ -139,7 +139,9 @@ impl<'a> Section<'a> {
     /// The entries under these keys. One that is left out costs only a warning.
     pub fn entries(&self, keys: &[&str], name_key: Option<&str>) -> Vec<Entry<'a>> {
         let (entries, problems) = Entry::gather(self.all(keys), name_key);
-        problems.into_iter().for_each(|problem| self.context.warn(format!("{problem}; it is left out")));
+        for problem in problems {
+            self.context.warn(format!("{problem}; it is left out"));
+        }
         entries
     }
 }

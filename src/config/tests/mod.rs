@@ -15,8 +15,11 @@ mod values;
 
 use scratch::Scratch;
 
+use super::environment::Environment;
 use super::environment::{Platform, Variables};
+use super::load::load_in;
 use super::*;
+use crate::secrets::Secrets;
 
 struct World {
     disk: Scratch,
