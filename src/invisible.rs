@@ -55,7 +55,8 @@ pub fn strip(text: &str) -> Cow<'_, str> {
 
 /// The same for every string and key in raw JSON, however it is escaped. `None` if there is nothing to remove.
 pub fn strip_json(raw: &str) -> Option<String> {
-    if !may_have(raw) && !["\\u202", "\\ud", "\\uD"].iter().any(|escape| raw.contains(escape)) {
+    let may_be_escaped = || ["\\u202", "\\ud", "\\uD"].iter().any(|escape| raw.contains(escape));
+    if !(may_have(raw) || raw.contains("\\u") && may_be_escaped()) {
         return None;
     }
     let (mut kept, mut is_changed) = (String::with_capacity(raw.len()), false);

@@ -49,7 +49,7 @@ pub fn finish(
         }
     }
     if let Reply::Result(raw) = &mut reply {
-        if raw.contains("resource_link") && view.offers(notes.source, List::Resources) {
+        if view.offers(notes.source, List::Resources) && raw.contains("resource_link") {
             let blocks = json::pointer(raw, "/content").and_then(json::items).unwrap_or_default();
             let uris = blocks.into_iter().filter_map(|block| json::string(json::pointer(block, "/uri")?));
             effects.extend(uris.map(|uri| Effect::Link(notes.source, uri.into_owned())));
