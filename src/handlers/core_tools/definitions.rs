@@ -145,10 +145,10 @@ fn call_description(view: View, core: Core) -> String {
     }
     let which = if core == Core::Call { "any" } else { "a read-only" };
     let mut description = format!(
-        r#"Call {which} tool by its full name. To hand a result to another tool without retyping it, call with `keep`, then give {{"$result":"r1"}} (optionally with "select") as an argument's value."#
+        r#"Call {which} tool by its full name. To hand a result unchanged to another tool, call with `keep`, then give {{"$result":"r1"}} (optionally with "select") as an argument's value."#
     );
     if let Some(read) = view.core.name_of(Core::ReadResult) {
-        description += &format!(" The tool {read}(id, offset?, find?, select?) reads a kept result.");
+        description += &format!(" This also runs {read}(id, offset?, find?, select?) on a kept result.");
     }
     if view.tenants.is_some() {
         description += " A list as orgKey calls each of them.";

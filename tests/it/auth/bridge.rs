@@ -53,7 +53,7 @@ fn after_a_login_the_server_joins_without_a_restart() {
     assert_eq!(calling.ok(ACT, json!({})), "done");
     assert_eq!(searching.search(json!({"query": "act"})), [ACT]);
     assert_eq!(asking.health("hosted")["state"], "ready");
-    listing.awaits_tool(ACT);
+    has(listing.names().join(" "), &[ACT]);
 }
 
 #[test]

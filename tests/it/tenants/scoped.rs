@@ -25,6 +25,8 @@ fn production_is_read_only_and_test_writable_on_one_route() {
         has(client.refused("deleteBin", arguments.clone()), &["does not allow", "readOnly", "tc2"]);
         client.refused("call_tool", json!({"name": "tc-mes__deleteBin", "arguments": arguments}));
     }
+    let both = json!({"name": "deleteBin", "orgKey": ["tc2", "tc"]});
+    has(client.refused("call_tool", both), &["does not allow", "readOnly"]);
     has(client.refused("wipe", json!({"orgKey": "tc2"})), &["no tool"]);
     assert_eq!(factory.gateway.calls(), 0);
     client.ok("deleteBin", json!({"orgKey": "tc2"}));
