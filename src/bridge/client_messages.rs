@@ -93,7 +93,7 @@ impl Bridge {
                 self.calls.open(
                     &mut self.peers,
                     responder,
-                    Request { message, sender, waited: Vec::new(), files: None },
+                    Request { message, sender, waited: Vec::new(), files: None, result_id: None },
                 );
             }
         }

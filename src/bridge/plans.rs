@@ -95,6 +95,7 @@ impl Bridge {
                     tenants.history.note(note);
                 }
             }
+            Effect::ReserveResultId => self.memory.results.reserve_id(),
             Effect::Keep(kept) => self.memory.results.keep(kept),
             Effect::GaveInstructions(hash) => _ = self.memory.instructions.insert(hash),
             Effect::Link(source, uri) => self.memory.links.add(source, uri),

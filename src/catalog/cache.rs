@@ -61,6 +61,15 @@ pub struct About {
     pub samples: Vec<(String, bool)>,
 }
 
+impl About {
+    pub fn samples_of(tools: &[Tool]) -> Vec<(String, bool)> {
+        const SAMPLES: usize = 12;
+        let samples = tools.iter().step_by(tools.len().div_ceil(SAMPLES).max(1));
+        let samples = samples.filter(|tool| !tool.marks.is_hidden_from_model);
+        samples.map(|tool| (tool.name.to_string(), tool.claims_read_only)).collect()
+    }
+}
+
 /// A source's lists as they were read. The place of tools among `items` is empty.
 pub struct Saved {
     pub about: About,

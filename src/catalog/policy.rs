@@ -116,6 +116,11 @@ pub(super) fn access(
     }
 }
 
+/// Whether `hideTools` covers every name that the source could have, as `SERVER__*` does.
+pub fn hides_all(policy: &Policy, source: &Source) -> bool {
+    policy.always_visible.is_empty() && is_named(&policy.hide, source, "")
+}
+
 /// The rule by which a server or an organization may not use a tool.
 pub(super) fn refusal(scope: &Scope, bare: &str, is_read_only: bool) -> Option<&'static str> {
     if scope.include.as_deref().is_some_and(|include| !any_matches(include, bare)) {

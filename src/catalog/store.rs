@@ -178,14 +178,17 @@ impl Catalog {
     /// Takes what is known of a source before its saved lists have been read.
     pub fn preview(&mut self, id: SourceId, about: About) {
         let source = &mut self.sources[id];
-        let is_shown = |(name, is_read_only): &(String, bool)| {
-            // A name alone cannot be held against the pin.
-            self.policy.pin.is_none()
-                && invisible::strip(name) == **name
-                && policy::access(&self.policy, source, name, *is_read_only).0 != Access::Unreachable
+        let is_allowed = |(name, is_read_only): &(String, bool)| {
+            policy::access(&self.policy, source, name, *is_read_only).0 != Access::Unreachable
         };
-        source.samples = about.samples.into_iter().filter(is_shown).map(|(name, _)| name).collect();
-        source.set_texts(&self.policy, about.instructions, about.description);
+        let allowed: Vec<_> = about.samples.into_iter().filter(is_allowed).map(|(name, _)| name).collect();
+        // Its instructions may be all about tools that are hidden.
+        if !allowed.is_empty() {
+            source.set_texts(&self.policy, about.instructions, about.description);
+        }
+        // A name alone cannot be held against the pin.
+        let is_shown = |name: &String| self.policy.pin.is_none() && invisible::strip(name) == **name;
+        source.samples = allowed.into_iter().filter(is_shown).collect();
     }
 
     /// Takes a source's lists from the disk.
@@ -224,12 +227,9 @@ impl Catalog {
         capabilities: &str,
         now: Instant,
     ) -> Option<Unsaved> {
-        const SAMPLES: usize = 12;
         let source = &mut self.sources[id];
         let is_unsaved = std::mem::take(&mut source.is_unsaved) && !source.is_borrowed;
         let age = MAX_AGE - source.outdated_at.filter(|_| is_unsaved)?.saturating_duration_since(now);
-        let samples = source.tools.iter().step_by(source.tools.len().div_ceil(SAMPLES).max(1));
-        let samples = samples.filter(|tool| !tool.marks.is_hidden_from_model);
         let about = About {
             ttl: source.ttl,
             has_list: source.has_list,
@@ -237,7 +237,7 @@ impl Catalog {
             capabilities: capabilities.into(),
             instructions: source.given.instructions.clone(),
             description: source.given.description.clone(),
-            samples: samples.map(|tool| (tool.name.to_string(), tool.claims_read_only)).collect(),
+            samples: About::samples_of(&source.tools),
         };
         Some(Unsaved { about, age, tools: source.tools.clone(), items: source.given.items.clone() })
     }

@@ -5,6 +5,7 @@ use super::view::View;
 use crate::protocol::json::{self, Kind, Object};
 use crate::protocol::schema::{ANY, TypeId, Types};
 use crate::protocol::selection::Paths;
+use crate::tenant::ORG_KEY;
 
 const RESULT: &str = "$result";
 /// Each level scans its text again.
@@ -49,7 +50,8 @@ impl Converter<'_> {
                 };
             }
             Some(object) => {
-                object.into_members().map(|(key, raw)| (self.types.child(id, Some(&key)), raw)).collect()
+                let members = object.into_members().filter(|(key, _)| depth > 0 || key != ORG_KEY);
+                members.map(|(key, raw)| (self.types.child(id, Some(&key)), raw)).collect()
             }
             None => {
                 let item = self.types.child(id, None);

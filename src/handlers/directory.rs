@@ -1,20 +1,23 @@
 //! The backends, named for a model, each with what it is for.
 
 use super::view::View;
-use crate::catalog::Source;
+use crate::catalog::{Source, policy};
 use crate::{secrets, text};
 
 const MAX_BYTES: usize = 1_500;
 
 /// Whether a model might have a use for it.
-pub fn is_worth_naming(source: &Source) -> bool {
-    !source.has_catalog() || source.verdicts.iter().any(|verdict| verdict.is_for_model())
+pub fn is_worth_naming(view: View, source: &Source) -> bool {
+    match source.has_catalog() {
+        true => source.verdicts.iter().any(|verdict| verdict.is_for_model()),
+        false => !policy::hides_all(view.catalog.policy(), source),
+    }
 }
 
 /// The backends from `offset` on, with as much about each as there is room for.
 pub fn directory(view: View, offset: usize) -> String {
     let sources: Vec<_> =
-        view.catalog.sources().iter().filter(|source| is_worth_naming(source)).skip(offset).collect();
+        view.catalog.sources().iter().filter(|source| is_worth_naming(view, source)).skip(offset).collect();
     let count_fitting = |lengths: &mut dyn Iterator<Item = usize>| {
         let mut bytes = 0;
         lengths

@@ -67,7 +67,7 @@ fn add_own_instructions(view: View, text: &mut String) {
         .catalog
         .sources()
         .iter()
-        .filter(|source| source.route().is_none() && directory::is_worth_naming(source));
+        .filter(|source| source.route().is_none() && directory::is_worth_naming(view, source));
     let section = |source: &Source| {
         let own = secrets::known().mask(source.instructions.as_ref()?.trim()).into_owned();
         (!own.is_empty()).then(|| format!("\n\n# {}\n{own}", source.name))

@@ -2,7 +2,7 @@
 
 use super::org_list::OrgList;
 use super::plan::{Effect, Halt};
-use super::planner::Planner;
+use super::planner::{Planner, loggable};
 use super::resolve::refresh_once;
 use super::view::View;
 use crate::catalog::{Place, Target, policy};
@@ -10,11 +10,18 @@ use crate::config::Org;
 use crate::ids::SourceId;
 use crate::protocol::json::Object;
 use crate::protocol::schema::Parameters;
+use crate::secrets;
 use crate::tenant::{Choice, Note, ORG_KEY, Tenants, Text, Tokens};
 
 pub fn tokens<'a>(planner: &mut Planner<'a>, tenants: &Tenants) -> Result<&'a Tokens, Halt> {
     let tokens = planner.files(false)?.tokens.as_ref().ok_or("The token file was not read.")?;
     planner.effects.push(Effect::Tenant(Note::Current(tokens.current(&tenants.settings))));
+    // A result may hold the token of an organization that has not been called.
+    if planner.view.is_recording {
+        for token in tenants.settings.orgs.iter().filter_map(|org| tokens.of(&tenants.settings, org).ok()) {
+            secrets::register(&token);
+        }
+    }
     Ok(tokens)
 }
 
@@ -65,6 +72,9 @@ pub fn choose_each(
 /// The organization's copy of the tool, if its route has one and its policy allows that.
 pub fn copy_for(planner: &mut Planner, tenants: &Tenants, target: &Target, org: &Org) -> Result<Place, Halt> {
     let (catalog, route) = (planner.view.catalog, SourceId::of_route(org.route));
+    if let Some(record) = planner.audit() {
+        (record.org, record.backend) = (Some(org.key.clone()), loggable(&catalog.source(route).name));
+    }
     let cause = match target.copies.iter().find(|place| place.source == route) {
         Some(&place) => match catalog.refusal(place, &org.scope) {
             Some(rule) => tenants.say(Text::NotAllowed(org, &target.name, rule)),

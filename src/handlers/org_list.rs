@@ -38,8 +38,15 @@ pub fn find<'a>(beside: &[&'a str], arguments: &'a str) -> Result<Option<OrgList
     Ok(Some(OrgList { keys, others }))
 }
 
-/// The request as if it had named this organization alone. `arguments` are the tool's own.
-pub fn part(whole: &Request, outer: &Object, arguments: &str, org: &Org) -> Result<Part, String> {
+/// The request as if it had named this organization alone. `arguments` are the tool's own. The parts share
+/// `result_id`, so that their ids do not depend on who answers first.
+pub fn part(
+    whole: &Request,
+    outer: &Object,
+    arguments: &str,
+    org: &Org,
+    result_id: &str,
+) -> Result<Part, String> {
     let mut arguments = Object::parse(arguments).unwrap_or_default();
     arguments.remove(ORG_KEY);
     let outer = outer.clone().with("arguments", arguments.to_json()).with_string(ORG_KEY, &org.key);
@@ -55,6 +62,12 @@ pub fn part(whole: &Request, outer: &Object, arguments: &str, org: &Org) -> Resu
     let name = org.name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
     Ok(Part {
         label: format!("{ORG_KEY} {}{name}", org.key),
-        request: Request { message, sender: whole.sender.clone(), waited: Vec::new(), files: None },
+        request: Request {
+            message,
+            sender: whole.sender.clone(),
+            waited: Vec::new(),
+            files: None,
+            result_id: Some(format!("{result_id}.{}", org.key)),
+        },
     })
 }

@@ -24,6 +24,8 @@ pub struct Request {
     pub waited: Vec<Reason>,
     /// Read for this request, since it last waited for anything else.
     pub files: Option<Files>,
+    /// For one part of a call for several organizations: its result's id, should that be kept.
+    pub result_id: Option<String>,
 }
 
 impl Request {
@@ -156,6 +158,7 @@ pub enum Effect {
 
     Tenant(Note),
     Keep(Kept),
+    ReserveResultId,
     /// Holds their hash.
     GaveInstructions(u64),
     Link(SourceId, String),

@@ -23,12 +23,12 @@ pub fn shape(view: View, raw: &str, shaping: &Shaping, effects: &mut Vec<Effect>
         return None;
     }
     let blocks = match shaping.select.as_ref().map(|selection| selection.apply(&content.documents())) {
-        None => present(view, content, shaping.keep, max_chars, effects),
+        None => present(view, content, shaping, max_chars, effects),
         Some(Selected { json: Some(json), missed }) if missed.is_empty() => {
-            present(view, Content::from_json(json), shaping.keep, max_chars, effects)
+            present(view, Content::from_json(json), shaping, max_chars, effects)
         }
         Some(Selected { json, missed }) => {
-            let kept = view.memory.results.number(content);
+            let kept = view.memory.results.number(content, shaping.id.as_deref());
             let found = json.filter(|json| !shaping.keep && fits(json));
             let notice = format!("[The call ran, but {}]", explain_miss(view, &kept, &missed));
             effects.push(Effect::Keep(kept));
@@ -46,15 +46,15 @@ pub fn shape(view: View, raw: &str, shaping: &Shaping, effects: &mut Vec<Effect>
 pub fn present(
     view: View,
     content: Content,
-    keep: bool,
+    shaping: &Shaping,
     max_chars: usize,
     effects: &mut Vec<Effect>,
 ) -> Vec<String> {
-    if !keep && content.text.chars().nth(max_chars).is_none() {
+    if !shaping.keep && content.text.chars().nth(max_chars).is_none() {
         return vec![result::text_block(&content.text)];
     }
-    let kept = view.memory.results.number(content);
-    let blocks = if keep {
+    let kept = view.memory.results.number(content, shaping.id.as_deref());
+    let blocks = if shaping.keep {
         vec![result::text_block(&format!("[{}\n{}]", whereabouts(view, &kept), kept.content.outline()))]
     } else {
         let mut page = kept.page(0, max_chars);

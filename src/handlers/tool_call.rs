@@ -82,8 +82,10 @@ pub fn call(planner: &mut Planner, call: ToolCall) -> Step {
                 && let Some(list) = org_list::find(&call.org_keys, &given)? =>
         {
             let choices = choose_each(planner, tenants, &target, &list, arguments)?;
+            let result_id = view.memory.results.next_id();
+            planner.effects.push(Effect::ReserveResultId);
             let part = |choice: &Choice| {
-                org_list::part(planner.request, outer, &given, &tenants.settings.orgs[choice.org])
+                org_list::part(planner.request, outer, &given, &tenants.settings.orgs[choice.org], &result_id)
             };
             return Ok(Done::Parts(choices.iter().map(part).collect::<Result<_, _>>()?));
         }
@@ -162,9 +164,6 @@ fn route_to_tenant(
         (Object::parse(given).unwrap_or_default(), Parameters::of(tool.schema()));
     let choice = choose(view, tenants, target, &call.org_keys, &arguments, &parameters, tokens)?;
     let org = &tenants.settings.orgs[choice.org];
-    if let Some(record) = planner.audit() {
-        record.org = Some(org.key.clone());
-    }
     let place = copy_for(planner, tenants, target, org)?;
     admit(planner, call, target, place, Some(org))?;
     parameters.strip(&mut arguments, &tenants.own_arguments());

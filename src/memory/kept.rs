@@ -39,13 +39,24 @@ fn take(text: &str, count: usize) -> &str {
 }
 
 impl KeptResults {
-    /// Gives content the id that it has once it is the next to be kept.
-    pub fn number(&self, content: Content) -> Kept {
-        Kept { id: format!("r{}", self.last_id + 1), chars: content.text.chars().count(), content }
+    pub fn next_id(&self) -> String {
+        format!("r{}", self.last_id + 1)
+    }
+
+    pub fn reserve_id(&mut self) {
+        self.last_id += 1;
+    }
+
+    /// Gives content the id reserved for it, or the one that it has once it is the next to be kept.
+    pub fn number(&self, content: Content, reserved: Option<&str>) -> Kept {
+        let id = reserved.map_or_else(|| self.next_id(), String::from);
+        Kept { id, chars: content.text.chars().count(), content }
     }
 
     pub fn keep(&mut self, kept: Kept) {
-        self.last_id += 1;
+        if kept.id == self.next_id() {
+            self.reserve_id();
+        }
         self.bytes += kept.content.text.len();
         while (self.bytes > MAX_BYTES_KEPT || self.kept.len() == MAX_RESULTS_KEPT)
             && let Some(oldest) = self.kept.pop_front()

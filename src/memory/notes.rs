@@ -22,4 +22,6 @@ pub struct ToolNotes {
 pub struct Shaping {
     pub select: Option<Paths>,
     pub keep: bool,
+    /// The id under which it is kept, if that is not the next one.
+    pub id: Option<String>,
 }

@@ -111,9 +111,9 @@ pub fn previews(view: View) -> Vec<(SourceId, About)> {
     if view.settings.as_written.iter().any(|(key, raw)| key == "snapshotFormat" && raw != "1") {
         for id in view.catalog.sources().ids() {
             if let Endpoint::Fixture(file) = view.lister(id).endpoint()
-                && let Ok(Contents { instructions, description, .. }) = Contents::read(file, &[])
+                && let Ok(contents) = Contents::read(file, &[])
             {
-                previews.push((id, About { instructions, description, ..About::default() }));
+                previews.push((id, contents.about()));
             }
         }
     }

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use super::canned::{self, Canned, Subject};
+use crate::catalog::Tool;
+use crate::catalog::cache::About;
 use crate::config::JsonFile;
 use crate::protocol::json::{self, Object};
 use crate::protocol::message::{INVALID_PARAMS, Reply};
@@ -24,8 +26,8 @@ pub struct Fixture {
 pub struct Contents {
     /// Raw arrays, by `List`.
     lists: [Option<String>; 4],
-    pub instructions: Option<String>,
-    pub description: Option<String>,
+    instructions: Option<String>,
+    description: Option<String>,
     /// In the file's order.
     calls: HashMap<Subject, Vec<Canned>>,
 }
@@ -38,6 +40,14 @@ pub struct Answer {
 }
 
 impl Contents {
+    /// What the cache would have of a live server.
+    pub fn about(self) -> About {
+        let tools = self.lists[List::Tools as usize].as_deref().and_then(json::items).unwrap_or_default();
+        let tools: Vec<_> = tools.into_iter().filter_map(|raw| Tool::parse(raw.into())).collect();
+        let samples = About::samples_of(&tools);
+        About { instructions: self.instructions, description: self.description, samples, ..About::default() }
+    }
+
     /// Blocks on the disk. `ignored` are the patterns of arguments that do not count in matching.
     pub fn read(file: &JsonFile, ignored: &[String]) -> Result<Contents, String> {
         let text = file.read().map_err(|error| error.text)?;

@@ -167,7 +167,10 @@ fn compare(recorded: &str, given: &str, checks: Checks, depth: usize) -> bool {
         let given_text = json::string(given).unwrap_or_default();
         return match checks {
             Checks::Required => pattern::matches(shown, &given_text) && check(given) == expected,
-            Checks::Absent => shown == given_text || compare(recorded, given, Checks::Required, depth),
+            Checks::Absent => {
+                pattern::matches(shown, &given_text)
+                    && (given_text.contains(MASK) || check(given) == expected)
+            }
         };
     }
     if let (Some(recorded), Some(given)) = (Object::parse(recorded), Object::parse(given)) {

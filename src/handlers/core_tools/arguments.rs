@@ -45,7 +45,7 @@ impl Arguments<'_> {
             self.raw(&["select"]).filter(|raw| json::items(raw).is_none_or(|paths| !paths.is_empty()));
         let select = select.map(Paths::from_json).transpose().map_err(|problem| problem + ".")?;
         match self.raw(&["keep"]).map_or("false", |raw| raw.trim_matches('"')) {
-            keep @ ("true" | "false") => Ok(Shaping { select, keep: keep == "true" }),
+            keep @ ("true" | "false") => Ok(Shaping { select, keep: keep == "true", id: None }),
             _ => Err("\"keep\" must be true or false.".into()),
         }
     }

@@ -45,6 +45,7 @@ fn call_indirectly(planner: &mut Planner, core: Core, arguments: &Arguments) -> 
         shaping: arguments.shaping().map_err(|problem| problem + " Nothing was run.")?,
         ..ToolCall::default()
     };
+    call.shaping.id = planner.request.result_id.clone();
     for (key, raw) in arguments.0.iter() {
         match &*key {
             "name" | "tool" if raw == "null" || json::string(raw).is_some_and(|given| given == name) => {}
@@ -78,16 +79,13 @@ fn read_result(planner: &mut Planner, arguments: &Arguments) -> Result<String, S
     let find = arguments.text(&["find"])?.filter(|find| !find.is_empty());
     let (kept, shaping) = (view.memory.results.get(&id)?, arguments.shaping()?);
     let max_chars = view.settings.max_result_chars.unwrap_or(PAGE_CHARS);
-    match shaping.select {
+    match &shaping.select {
         None if shaping.keep => Ok(result::text(&kept.content.outline())),
         None => kept.read(offset, find.as_deref(), max_chars),
         Some(_) if offset > 0 || find.is_some() => Err("select goes with neither offset nor find.".into()),
         Some(selection) => {
-            let content = Content::from_json(select_kept(view, kept, &selection)?);
-            Ok(result::from_blocks(
-                present(view, content, shaping.keep, max_chars, &mut planner.effects),
-                false,
-            ))
+            let content = Content::from_json(select_kept(view, kept, selection)?);
+            Ok(result::from_blocks(present(view, content, &shaping, max_chars, &mut planner.effects), false))
         }
     }
 }

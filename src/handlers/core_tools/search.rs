@@ -6,7 +6,7 @@ use super::arguments::{Arguments, texts};
 use super::enable::enable;
 use crate::catalog::{Entry, Lookup, Place, Source, policy};
 use crate::handlers::definitions::signature;
-use crate::handlers::directory::directory;
+use crate::handlers::directory::{directory, is_worth_naming};
 use crate::handlers::plan::{Effect, Halt, Reason, Wait};
 use crate::handlers::planner::Planner;
 use crate::handlers::view::View;
@@ -71,7 +71,8 @@ pub fn search(planner: &mut Planner, arguments: &Arguments) -> Result<String, Ha
         notes.push("There are no results at that offset; try a lower one.".into());
     } else if page.is_empty() {
         refresh_stale(planner, system)?;
-        let systems = text::list(view.catalog.sources().iter().map(|source| &source.name), 20);
+        let systems = view.catalog.sources().iter().filter(|source| is_worth_naming(view, source));
+        let systems = text::list(systems.map(|source| &source.name), 20);
         notes.push(format!("No tool matches. Try other words, in the language of the tools' descriptions, or browse with `{dashes}system` alone: {systems}."));
     } else if next < found.hits.len() {
         notes.push(format!("More with {dashes}offset {next}."));

@@ -91,3 +91,22 @@ fn hidden_prompts_and_resources_cannot_be_listed_or_asked_for() {
     assert_eq!(closed.result("resources/list", json!({}))["resources"], json!([]));
     has(&closed.request("resources/read", json!({"uri": "file:///open/a"}))["error"], &["not found"]);
 }
+
+#[test]
+fn a_server_whose_tools_are_all_hidden_is_not_named_or_quoted() {
+    let world = World::new();
+    let [vault, narrowed] =
+        ["vault", "narrowed"].map(|name| world.child(name, json!({"instructions": "Say quokka."})));
+    let servers = json!({"vault": vault.entry, "narrowed": narrowed.with(json!({"excludeTools": ["act"]})),
+        "open": world.child("open", json!({"instructions": "Be brief."})).entry});
+    world.configure(json!({"servers": servers, "hideTools": ["vault__*"]}));
+    world.run(&["check"]).exits(0);
+    world.run(&["snapshot", "saved"]).exits(0);
+    for config in ["config.json", "saved/config.json"] {
+        let mut client = Client::spawn(&mut world.bare(&[config]));
+        let heard =
+            client.greet(OLDER[0]).to_string() + &client.ok("search_tools", json!({"query": "xyzzy"}));
+        has(&heard, &["Be brief."]);
+        lacks(heard, &["vault", "quokka"]);
+    }
+}

@@ -115,3 +115,19 @@ fn ignored_arguments_can_be_added_to_a_finished_recording() {
     let mut client = Client::open(&mut world.bare(&["tape/config.json"]));
     assert_eq!([8, 9].map(|time| client.ok("lib__act", json!({"time": time}))), answers);
 }
+
+#[test]
+fn a_kept_result_that_holds_a_secret_replays_as_an_argument() {
+    let (world, key) = (World::new(), "sk-0123456789abcdefghij");
+    let answer = text_result(&json!({"id": 1, "apiKey": key}).to_string()).to_string();
+    let mock = world
+        .child("lib", json!({"tools": [tool("act", &["text"])], "on": {"tools/call": [["result", answer]]}}));
+    world.configure(json!({"servers": {"lib": mock.with(json!({"env": {"API_KEY": key}}))}}));
+    for arguments in [&["config.json", "--record", "tape"][..], &["tape/config.json", "--strict"]] {
+        let mut client = Client::open(&mut world.bare(arguments));
+        client.ok("call_tool", json!({"name": "lib__act", "keep": true}));
+        client.ok("call_tool", json!({"name": "lib__act", "arguments": {"text": {"$result": "r1"}}}));
+        assert!(client.finish().success());
+    }
+    lacks(world.dump("tape"), &[key]);
+}

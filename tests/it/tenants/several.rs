@@ -88,8 +88,10 @@ fn one_failure_hides_no_other_answer() {
     let [sz, tc, wms, erp] = &parts(&result)[..] else { panic!("{result}") };
     has(sz, &["[orgKey sz: failed]", "--org sz"]);
     has(wms, &["[orgKey wms: failed]", "404"]);
-    has(tc, &["[orgKey tc]\n[Kept as r"]);
-    assert_ne!(tc.lines().nth(1), erp.lines().nth(1), "each has its own id");
+    has(tc, &["[orgKey tc]\n[Kept as r1.tc:"]);
+    has(erp, &["Kept as r1.erp:"]);
+    client.ok("read_result", json!({"id": "r1.erp"}));
+    has(client.ok("call_tool", stock(json!("tc"), json!({"keep": true}))), &["Kept as r2:"]);
     factory.gateway.answer(text_result(r#"{"code":401}"#));
     has(client.refused("call_tool", stock(json!(["tc", "erp"]), json!({}))), &["--org tc", "--org erp"]);
 }
@@ -126,4 +128,26 @@ fn a_part_says_so_when_it_needs_input_or_becomes_a_task() {
             has(part, &["failed]", said, "alone"]);
         }
     }
+}
+
+#[test]
+fn a_refused_list_is_logged_with_the_organization_and_route_at_fault() {
+    let mut factory = Factory::new();
+    factory.org("wms")["excludeTools"] = json!(["queryStock"]);
+    factory.org("sz")["readOnly"] = json!(true);
+    let mut client = factory.serve(json!({"auditLog": factory.world.path("audit.jsonl")}));
+    client.refused("call_tool", stock(json!(["tc", "wms", "sz"]), json!({})));
+    client.finish();
+    let line = parse(&factory.world.read("audit.jsonl"));
+    assert_eq!((&line["outcome"], &line["org"]), (&json!("refused"), &json!("wms")));
+    has(&line["backend"], &["wms"]);
+}
+
+#[test]
+fn a_recording_holds_no_token_of_an_organization_that_was_not_called() {
+    let factory = Factory::new();
+    factory.gateway.answer(text_result(&format!("sessions: {}", token("sz"))));
+    Run::of(factory.command(json!({})).args(["call", "queryStock", "--record", "tape"]), "").exits(0);
+    has(factory.world.dump("tape"), &["sessions: ***"]);
+    lacks(factory.world.dump("tape"), &[&token("sz")]);
 }
