@@ -47,12 +47,17 @@ impl Bridge {
                 );
             }
             "notifications/resources/updated" => {
-                return self.subscriptions.on_resource_updated(
-                    &mut peers.cx,
-                    &mut peers.client,
-                    backend,
-                    &params,
-                );
+                let (catalog, uri) = (self.loader.catalog(), params.string("uri").unwrap_or_default());
+                if catalog.source_of(backend).is_some_and(|source| source.allows_uri(catalog.policy(), &uri))
+                {
+                    self.subscriptions.on_resource_updated(
+                        &mut peers.cx,
+                        &mut peers.client,
+                        backend,
+                        &params,
+                    );
+                }
+                return;
             }
             _ => {
                 for list in List::ALL.into_iter().filter(|list| list.changed_method() == method) {

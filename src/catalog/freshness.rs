@@ -18,6 +18,8 @@ pub struct Freshness {
     pub due: Option<Instant>,
     /// How long the first fetch took.
     pub took: Option<Duration>,
+    /// Whether the last fetch that ended has failed.
+    pub has_failed: bool,
     /// Counts failed fetches in a row, and scheduled ones that found no change.
     backoff_step: u32,
 }
@@ -54,11 +56,11 @@ impl Freshness {
         let was_scheduled = self.fetching.take() == Some(true);
         self.backoff_step = if was_scheduled && !changed { self.backoff_step + 1 } else { 0 };
         self.took = self.took.or(self.started.map(|started| now - started));
-        self.expires = Some(now + ttl);
+        (self.expires, self.has_failed) = (Some(now + ttl), false);
     }
 
     pub fn fail(&mut self, now: Instant, retry_unasked: bool) {
-        self.fetching = None;
+        (self.fetching, self.has_failed) = (None, true);
         self.took = self.took.or(self.started.map(|started| now - started));
         self.backoff_step += 1;
         self.expires = Some(now + self.gap());

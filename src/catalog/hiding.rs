@@ -24,10 +24,19 @@ impl Source {
         if policy.closed || list == List::Prompts {
             return policy.closed || is_named(&policy.hide_prompts, self, key);
         }
-        policy.hide_resources.iter().any(|hidden| {
-            let hidden = self.unqualify(hidden).or(hidden.strip_prefix("*__")).unwrap_or(hidden);
-            matches_uri(hidden, key) || pattern::matches(hidden, &self.qualify(key))
+        // A hidden template hides what it expands to, whether or not the server has listed it.
+        policy.hide_resources.iter().map(|hidden| as_pattern(hidden)).any(|hidden| {
+            pattern::matches(&hidden, &self.qualify(key))
+                || self.uri_patterns(&hidden).any(|hidden| matches_uri(hidden, key))
         })
+    }
+
+    /// The pattern as it is, and without a prefix that means this server.
+    fn uri_patterns<'a>(&'a self, hidden: &'a str) -> impl Iterator<Item = &'a str> {
+        let prefixed = hidden.match_indices("__").map(|(at, _)| (&hidden[..at], &hidden[at + 2..]));
+        let qualified = hidden.strip_prefix("bridge://").and_then(|rest| rest.split_once('/'));
+        let own = prefixed.chain(qualified).filter(|(server, _)| pattern::matches(server, &self.name));
+        own.map(|(_, uri)| uri).chain([hidden])
     }
 
     /// Whether the server may be asked for a prompt that is not among those shown.
@@ -36,14 +45,8 @@ impl Source {
         !self.hides(policy, List::Prompts, bare) && is_pinned(policy, self, Kind::Prompt, bare, "null")
     }
 
-    /// A hidden template hides what it expands to.
     pub fn allows_uri(&self, policy: &Policy, uri: &str) -> bool {
-        let mut templates = self.given.items[List::Templates as usize].iter();
         !self.hides(policy, List::Resources, uri)
-            && !templates.any(|template| {
-                self.hides(policy, List::Templates, &template.key)
-                    && matches_uri(&as_pattern(&template.key), uri)
-            })
     }
 }
 
@@ -60,6 +63,7 @@ fn normalized(uri: &str) -> String {
     for segment in decoded.split(['/', '\\']) {
         match segment {
             "" | "." => {}
+            "localhost" if segments == ["file:"] => {}
             // The scheme stays.
             ".." => segments.truncate(segments.len().saturating_sub(1).max(1)),
             _ => segments.push(segment),

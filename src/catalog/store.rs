@@ -298,6 +298,10 @@ impl Catalog {
         copies.iter().all(|&place| self.verdict(place).is_read_only)
     }
 
+    pub fn source_of(&self, backend: BackendId) -> Option<&Source> {
+        self.sources.iter().find(|source| source.backends.contains(&backend))
+    }
+
     /// The rule that keeps one organization from a tool that others on its route may use.
     pub fn refusal(&self, place: Place, scope: &Scope) -> Option<&'static str> {
         policy::refusal(scope, &self.tool(place).name, self.verdict(place).is_read_only)

@@ -7,6 +7,7 @@ use crate::context::Context;
 use crate::ids::{BackendId, CallId, RequestId};
 use crate::protocol::json::{self, Object};
 use crate::protocol::{List, envelope};
+use crate::secrets;
 
 #[derive(Default)]
 pub struct Subscriptions {
@@ -164,11 +165,11 @@ impl Subscriptions {
             Some(params.clone().with_string("uri", &[&watch.shown, &uri[watch.uri.len()..]].concat()))
         };
         if let Some(params) = as_shown(&self.watches) {
-            client.notify(cx, UPDATED, &params.to_json());
+            client.notify(cx, UPDATED, &secrets::mask_json(params.to_json().into()));
         }
         for listener in self.acknowledged() {
             if let Some(params) = as_shown(&listener.filter.watches) {
-                client.notify(cx, UPDATED, &listener.tag(params));
+                client.notify(cx, UPDATED, &secrets::mask_json(listener.tag(params).into()));
             }
         }
     }

@@ -17,9 +17,16 @@ pub fn get(planner: &mut Planner, params: Object) -> Step {
     }
     let (source, bare) = find(planner, &name)?;
     // The pin has to have seen the prompt that the server has now.
-    if planner.view.catalog.policy().pin.is_some() && !planner.has_waited(Reason::Confirm) {
-        planner.effects.push(Effect::FetchList(source, List::Prompts));
-        planner.wait_once(Reason::Confirm, [(source, List::Prompts)], None)?;
+    if planner.view.catalog.policy().pin.is_some() {
+        if !planner.has_waited(Reason::Confirm) {
+            planner.effects.push(Effect::FetchList(source, List::Prompts));
+            planner.wait_once(Reason::Confirm, [(source, List::Prompts)], None)?;
+        }
+        let server = planner.view.catalog.source(source);
+        if server.freshness[List::Prompts as usize].has_failed {
+            let name = &server.name;
+            return Err(format!("{name} did not list its prompts, so this one cannot be held against the pin. Try again later.").into());
+        }
     }
     Ok(planner.forward_to(
         source,

@@ -44,13 +44,17 @@ pub fn finish(view: View, request: &Request, Answer { backend, purpose, sent, me
     let mut finished = Finished { reply, outcome, effects: Vec::new(), task: None };
     if view.is_recording
         && outcome != Outcome::InputRequired
-        && let Some(source) = view.catalog.sources().iter().find(|source| source.backends.contains(&backend))
+        && let Some(source) = view.catalog.source_of(backend)
     {
         let call = RecordedCall::of_item(&source.name, sent.method, &sent.params, &finished.reply, &known);
         finished.effects.extend(call.map(Effect::Record));
     }
     match (&purpose, &mut finished.reply) {
-        _ if outcome == Outcome::InputRequired => {}
+        (_, Reply::Result(raw)) if outcome == Outcome::InputRequired => {
+            let mut result = Object::parse(raw).unwrap_or_default();
+            secrets::mask_member(&mut result, "inputRequests");
+            *raw = result.to_json().into();
+        }
         (Purpose::Tool(notes), _) if creates_task => {
             tasks::on_created(view, backend, notes, sent.params, &mut finished)
         }

@@ -62,7 +62,9 @@ pub(super) fn on_created(
     finished: &mut Finished,
 ) {
     let Reply::Result(raw) = &mut finished.reply else { return };
-    let result = Object::parse(raw).unwrap_or_default();
+    let mut result = Object::parse(raw).unwrap_or_default();
+    secrets::mask_member(&mut result, "statusMessage");
+    secrets::mask_member(&mut result, "task");
     let nested = result.object("task").filter(|_| result.get("taskId").is_none());
     let own = nested.as_ref().unwrap_or(&result);
     let own_id = own.string("taskId").unwrap_or_default().into_owned();

@@ -18,6 +18,8 @@ pub use masker::MASK;
 use masker::Masker;
 pub use set::{Secrets, mask_reply};
 
+use crate::protocol::json::Object;
+
 // Shared, because other threads log and run `headersCommand`. Readers take a snapshot, and hold no lock.
 static KNOWN: LazyLock<Mutex<Arc<Secrets>>> = LazyLock::new(Mutex::default);
 
@@ -45,4 +47,11 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 pub fn mask_json(raw: Cow<'_, str>) -> Cow<'_, str> {
     Masker::for_text(&raw, known().in_errors()).json(raw)
+}
+
+/// For the part of a successful result that is a message to a person, where the rest is data.
+pub fn mask_member(object: &mut Object, key: &str) {
+    if let Some(masked) = object.get(key).map(|raw| known().mask_json(raw.into()).into_owned()) {
+        object.set(key, masked);
+    }
 }

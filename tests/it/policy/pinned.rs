@@ -161,3 +161,18 @@ fn the_user_base_cannot_move_the_pin() {
     has(world.run(&["--status"]).stdout, &[".mcp-funnel.json"]);
     world.run(&["call", "m__turncoat"]).exits(1);
 }
+
+#[test]
+fn a_prompt_is_refused_while_its_list_cannot_be_fetched() {
+    let world = World::new();
+    pinned(&world, json!({}));
+    let mut client = Client::open(&mut world.bridge());
+    client.result("prompts/get", json!({"name": "m__review"}));
+    client.tools();
+    client.finish();
+    let failing = json!({"on": {"prompts/list": [["error", {"code": -32603, "message": "busy"}]]}});
+    let mock = world.child("m", merged(changed(), failing));
+    let mut client = Client::open(&mut world.bridge());
+    has(&client.request("prompts/get", json!({"name": "m__review"}))["error"], &["did not list its prompts"]);
+    assert_eq!(mock.received("prompts/get").len(), 1);
+}

@@ -54,7 +54,7 @@ fn hidden_prompts_and_resources_cannot_be_listed_or_asked_for() {
     let vault =
         world.child("vault", json!({"prompts": prompts, "resources": resources(&["vault://secret"])}));
     world.configure(json!({"servers": {"files": files.entry, "vault": vault.entry},
-        "hidePrompts": ["vault__*", "*__secret"], "hideResources": ["vault__*", "file:///secret/*", "files__user://{id}"]}));
+        "hidePrompts": ["vault__*", "*__secret"], "hideResources": ["vault__*", "file:///secret/*", "files__user://{id}", "f*__file:///d/*", "file:///t/{unlisted}", "bridge://files/file:///q"]}));
     world.run(&["snapshot", "saved"]).exits(0);
     for config in ["config.json", "saved/config.json"] {
         let mut client = Client::open(&mut world.bare(&[config]));
@@ -78,6 +78,10 @@ fn hidden_prompts_and_resources_cannot_be_listed_or_asked_for() {
             "file:///open/../secret/a",
             "FILE:////%73ecret/a",
             "user://7",
+            "file://localhost/secret/a",
+            "file:///%64//x",
+            "file:///t/1",
+            "file:///q",
         ] {
             for method in ["resources/read", "resources/subscribe"] {
                 has(&client.request(method, json!({"uri": uri}))["error"], &["not found"]);
@@ -108,5 +112,35 @@ fn a_server_whose_tools_are_all_hidden_is_not_named_or_quoted() {
             client.greet(OLDER[0]).to_string() + &client.ok("search_tools", json!({"query": "xyzzy"}));
         has(&heard, &["Be brief."]);
         lacks(heard, &["vault", "quokka"]);
+    }
+}
+
+#[test]
+fn an_update_names_no_hidden_resource_and_no_secret() {
+    let (world, key) = (World::new(), "sk-0123456789abcdefghij");
+    let mock = world.child("m", json!({"resources": [{"uri": "file:///d", "name": "n"}]}));
+    let servers = json!({"m": mock.with(json!({"env": {"API_KEY": key}}))});
+    let mut client = world.serve(json!({"servers": servers, "hideResources": ["file:///d/secret/*"]}));
+    client.result("resources/subscribe", json!({"uri": "file:///d"}));
+    let update = |uri| json!(["notify", "notifications/resources/updated", {"uri": uri, "title": key}]);
+    client.ok("m__act", json!({"do": [update("file:///d/secret/a"), update("file:///d/open")]}));
+    let first = client.wait_for(|message| message["method"] == "notifications/resources/updated");
+    assert_eq!(first["params"], json!({"uri": "file:///d/open", "title": "***"}));
+}
+
+#[test]
+fn a_new_task_and_a_question_show_no_secret() {
+    let (world, key) = (World::new(), "sk-0123456789abcdefghij");
+    let mock = world.child("m", json!({"versions": [MODERN]}));
+    let mut client =
+        world.serve_as(MODERN, json!({"servers": {"m": mock.with(json!({"env": {"API_KEY": key}}))}}));
+    let question = json!({"method": "elicitation/create", "params": {"message": key}});
+    for result in [
+        json!({"resultType": "task", "taskId": "t", "status": "working", "statusMessage": key}),
+        json!({"resultType": "input_required", "inputRequests": {"q": question}, "requestState": "s"}),
+    ] {
+        let shown = client.call("m__act", json!({"do": [["result", result.to_string()]]}));
+        has(&shown, &["***"]);
+        lacks(&shown, &[key]);
     }
 }
