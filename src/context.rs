@@ -4,9 +4,12 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use crate::action::Action;
+use crate::config::Language;
 use crate::log::Level;
 
 pub struct Context {
+    /// Of the texts that end a call.
+    pub language: Language,
     now: Instant,
     actions: VecDeque<Action>,
     /// Only the earliest is kept. When it comes, every owner of a deadline is asked and sets its own again,
@@ -17,7 +20,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(now: Instant) -> Context {
-        Context { now, actions: VecDeque::new(), deadline: None, last_number: 0 }
+        Context { language: Language::English, now, actions: VecDeque::new(), deadline: None, last_number: 0 }
     }
 
     pub fn now(&self) -> Instant {

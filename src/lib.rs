@@ -16,6 +16,7 @@ mod files;
 mod handlers;
 mod ids;
 mod invisible;
+mod language;
 mod link;
 mod loader;
 mod log;

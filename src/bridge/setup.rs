@@ -54,10 +54,14 @@ impl Bridge {
             .cache_dir
             .as_ref()
             .map(|_| Cache { folder: options.folder, is_read: !options.ignores_cache });
+        let mut cx = Context::new(now);
+        if let Some(tenancy) = &settings.tenancy {
+            cx.language = tenancy.language;
+        }
         Bridge {
             core,
             started: now,
-            peers: Peers { cx: Context::new(now), client: Default::default(), backends },
+            peers: Peers { cx, client: Default::default(), backends },
             subscriptions: Default::default(),
             announcer: Default::default(),
             calls: Calls::new(options.run),

@@ -3,6 +3,7 @@
 use super::call::{Call, Slot, State};
 use super::table::Calls;
 use crate::audit::Outcome;
+use crate::config::Language;
 use crate::handlers::plan::Part;
 use crate::ids::CallId;
 use crate::memory::Content;
@@ -67,7 +68,7 @@ impl Calls {
         let Some(Call { state: State::Joining(slots), .. }) = self.calls.get_mut(&parent) else { return };
         if let Some(slot) = slots.iter_mut().find(|slot| slot.call == part) {
             slot.has_failed = outcome != Outcome::Ok;
-            slot.blocks = labelled(slot, outcome, &reply);
+            slot.blocks = labelled(slot, outcome, &reply, peers.cx.language);
         }
         if slots.iter().all(|slot| !slot.blocks.is_empty()) {
             let is_error = slots.iter().all(|slot| slot.has_failed);
@@ -78,16 +79,17 @@ impl Calls {
 }
 
 /// One text block that begins with the label, then the blocks that are not text.
-fn labelled(slot: &Slot, outcome: Outcome, reply: &Reply) -> Vec<String> {
+fn labelled(slot: &Slot, outcome: Outcome, reply: &Reply, language: Language) -> Vec<String> {
     let (Reply::Result(raw) | Reply::Error(raw)) = reply;
     let body = Object::parse(raw).unwrap_or_default();
     let (content, others) = Content::of(&body);
-    let text = match reply {
-        _ if outcome == Outcome::InputRequired => NEEDS_INPUT,
+    let text: &str = match reply {
+        _ if outcome == Outcome::InputRequired => &language.translate(NEEDS_INPUT),
         Reply::Result(_) => &content.text,
         Reply::Error(error) => error,
     };
-    let failed = if slot.has_failed { ": failed" } else { "" };
-    let first = result::text_block(&format!("[{}{failed}]\n{text}", slot.label));
+    let label =
+        if slot.has_failed { &language.translate(&format!("{}: failed", slot.label)) } else { &slot.label };
+    let first = result::text_block(&format!("[{label}]\n{text}"));
     [first].into_iter().chain(others.into_iter().map(String::from)).collect()
 }

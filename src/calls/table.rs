@@ -114,6 +114,7 @@ impl Calls {
 
     /// Ends a call that could not be carried out. `text` is the cause and the remedy.
     pub fn fail(&mut self, peers: &mut Peers, id: CallId, outcome: Outcome, code: i64, text: &str) {
+        let text = &peers.cx.language.translate(text);
         let reply = self
             .request(id)
             .map(|request| Responder::refusal(request.message.method(), request.is_modern(), code, text));

@@ -78,7 +78,8 @@ fn execute(Flags { mut command, mut selection, json, record, strict }: Flags) ->
     let mut runtime = Runtime::new(settings, options, recorder)
         .map_err(|error| Failure::Failed(format!("cannot start: {error}")))?;
     if command == Command::Status {
-        status::print(&handlers::status(runtime.bridge().view(), &runtime.files()), &mut output)?;
+        let view = runtime.bridge().view();
+        status::print(&handlers::status(view, &runtime.files()), view.language(), &mut output)?;
         return unusable.map_or(Ok(()), |_| Err(Failure::Usage(String::new())));
     }
     for warning in &runtime.bridge().view().settings.warnings {

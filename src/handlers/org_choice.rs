@@ -82,7 +82,7 @@ pub fn copy_for(planner: &mut Planner, tenants: &Tenants, target: &Target, org: 
         },
         None => {
             refresh_lacking(planner, target, &[org])?;
-            let trouble = catalog.source(route).trouble();
+            let trouble = catalog.source(route).trouble().map(|trouble| tenants.translate(&trouble));
             trouble.unwrap_or_else(|| tenants.say(Text::NotOffered(org, &target.name)))
         }
     };

@@ -80,9 +80,10 @@ fn explain_unknown(view: View, name: &str, owners: &[SourceId]) -> String {
     {
         explanation += &format!(" Find one with {search}.");
     }
+    let mut explanation = view.language().translate(&explanation);
     let troubles = owners.iter().filter_map(|&id| view.catalog.source(id).trouble());
     for trouble in troubles.take(MAX_TROUBLES).chain(view.settings.unusable.clone()) {
-        explanation += &format!("\n{trouble}");
+        explanation += &format!("\n{}", view.language().translate(&trouble));
     }
     explanation
 }

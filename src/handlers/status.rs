@@ -85,9 +85,12 @@ pub(super) fn status_tool(planner: &mut Planner) -> Result<String, Halt> {
 pub fn status(view: View, files: &Files) -> Status {
     let mut warnings = warnings::all(view);
     if files.has_config_changed {
-        warnings.push("the config has changed since it was read; restart the bridge to apply it".into());
+        let warning = "the config has changed since it was read; restart the bridge to apply it";
+        warnings.push(view.language().translate(warning));
     }
     let tenants = view.tenants.zip(files.tokens.as_ref());
+    // It also names the default organization, so it matters even where none needs a login.
+    warnings.extend(tenants.and_then(|(tenants, tokens)| Some(tenants.translate(tokens.problem()?))));
     Status {
         version: env!("CARGO_PKG_VERSION"),
         config_files: view.settings.files.iter().map(|file| file.display().to_string()).collect(),
@@ -142,7 +145,8 @@ fn backend_status(view: View, source: &Source) -> BackendStatus {
         last_error: source
             .failure
             .clone()
-            .or_else(|| backends.iter().find_map(|backend| backend.last_error().map(String::from))),
+            .or_else(|| backends.iter().find_map(|backend| backend.last_error().map(String::from)))
+            .map(|error| view.language().translate(&error)),
     }
 }
 
@@ -166,7 +170,7 @@ fn organizations(tenants: &Tenants, tokens: &Tokens) -> Vec<OrgStatus> {
     let settings = &tenants.settings;
     let current = tokens.current(settings);
     let usable = |org: &Org| {
-        let (state, cause) = match org.requires_login.then(|| tokens.of(settings, org)) {
+        let (state, cause): (_, Option<String>) = match org.requires_login.then(|| tokens.of(settings, org)) {
             None => ("no login needed", None),
             Some(Err(cause)) => ("not logged in", Some(cause)),
             Some(Ok(token)) if tenants.history.has_expired(&org.key, &token) => {
@@ -181,7 +185,7 @@ fn organizations(tenants: &Tenants, tokens: &Tokens) -> Vec<OrgStatus> {
             state,
             current: current.as_ref() == Some(&org.key),
             login_command: cause.is_some().then(|| tenants.login_command(org)),
-            cause,
+            cause: cause.map(|cause| tenants.translate(&cause)),
         }
     };
     let unusable = |(key, reason): &(String, String)| OrgStatus {
@@ -190,7 +194,7 @@ fn organizations(tenants: &Tenants, tokens: &Tokens) -> Vec<OrgStatus> {
         system: None,
         state: "unavailable",
         current: current.as_ref() == Some(key),
-        cause: Some(reason.clone()),
+        cause: Some(tenants.translate(reason)),
         login_command: None,
     };
     settings.orgs.iter().map(usable).chain(settings.unavailable.iter().map(unusable)).collect()

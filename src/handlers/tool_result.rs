@@ -89,7 +89,7 @@ fn with_signature(view: View, Sent { notes, params }: Sent, reply: &Reply) -> Op
     };
     let types = Types::of(view.catalog.tool(target.copies[0]).schema());
     let fault = types.first_fault(json::pointer(params, "/arguments")?, &withheld(view, target.copies[0]))?;
-    let hint = format!("The argument {fault}. {}", signature_hint(view, &target));
+    let hint = view.language().translate(&format!("The argument {fault}. {}", signature_hint(view, &target)));
     with_block(reply, &result::text_block(&secrets::known().mask(&hint)))
 }
 

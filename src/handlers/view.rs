@@ -6,7 +6,7 @@ use super::core_names::CoreTools;
 use crate::backend::{Backend, Backends};
 use crate::catalog::{Catalog, Place, Source};
 use crate::client::Client;
-use crate::config::{Org, Settings};
+use crate::config::{Language, Org, Settings};
 use crate::ids::SourceId;
 use crate::memory::Memory;
 use crate::protocol::List;
@@ -50,6 +50,10 @@ impl<'a> View<'a> {
     pub fn offers(self, source: SourceId, list: List) -> bool {
         self.catalog.source(source).lists().contains(&list)
             && self.lister(source).session().declares(list.capability())
+    }
+
+    pub fn language(self) -> Language {
+        self.tenants.map_or(Language::English, |tenants| tenants.settings.language)
     }
 
     /// The tenancy, if the tool at this place is a route's.

@@ -7,7 +7,9 @@ use crate::pin::Kind;
 use crate::text;
 
 pub(super) fn all(view: View) -> Vec<String> {
-    view.settings.unusable.iter().chain(&view.settings.warnings).cloned().chain(of_catalog(view)).collect()
+    let warnings =
+        view.settings.unusable.iter().chain(&view.settings.warnings).cloned().chain(of_catalog(view));
+    warnings.map(|warning| view.language().translate(&warning)).collect()
 }
 
 /// Those that show only once the tools are known.

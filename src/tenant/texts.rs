@@ -45,6 +45,11 @@ pub enum Text<'a> {
 }
 
 impl Tenants {
+    /// For a cause that another part of the bridge has worded.
+    pub fn translate(&self, cause: &str) -> String {
+        self.settings.language.translate(cause)
+    }
+
     pub fn say(&self, text: Text) -> String {
         let is_chinese = self.settings.language == Language::Chinese;
         // Chinese is given in pieces, so that spaces come only where Latin meets Han.
@@ -206,7 +211,7 @@ impl Tenants {
                 )
             }
             Text::Unavailable(key, reason) => pick(
-                &[label, key, "不可用：", reason],
+                &[label, key, "不可用：", &self.translate(reason)],
                 format!("The {label} {key} is not available: {reason}"),
             ),
             Text::NoDefault(cause, org) => {
@@ -216,7 +221,7 @@ impl Tenants {
                         "未传 orgKey，也没有最后登录的",
                         label,
                         "（",
-                        &cause,
+                        &self.translate(&cause),
                         "）。请传 orgKey，或先登录。",
                         &login,
                     ],
@@ -228,7 +233,7 @@ impl Tenants {
             Text::Unreadable(cause) => pick(
                 &[
                     "无法读取 token 文件：",
-                    cause,
+                    &self.translate(cause),
                     "。如果正在登录，请稍后重试；否则请重新执行",
                     &self.settings.login_command,
                     "。",
@@ -243,7 +248,16 @@ impl Tenants {
                 format!("The {label} {} does not offer {tool}.", title(org)),
             ),
             Text::NotAllowed(org, tool, rule) => pick(
-                &["配置不允许", label, &title(org), "使用工具", tool, "（", rule, "），未执行。"],
+                &[
+                    "配置不允许",
+                    label,
+                    &title(org),
+                    "使用工具",
+                    tool,
+                    "（",
+                    &self.translate(rule),
+                    "），未执行。",
+                ],
                 format!(
                     "The config does not allow {tool} for the {label} {} ({rule}), so nothing was run.",
                     title(org)
@@ -265,7 +279,7 @@ impl Tenants {
                 ),
             ),
             Text::NotLoggedIn(org, cause) => pick(
-                &[system, "的", label, &title(org), "未登录（", cause, "）。", &login(org)],
+                &[system, "的", label, &title(org), "未登录（", &self.translate(cause), "）。", &login(org)],
                 format!("The {label} {} is not logged in to {system} ({cause}). {}", title(org), login(org)),
             ),
             Text::Expired(org, code) => {

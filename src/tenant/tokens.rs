@@ -20,7 +20,7 @@ impl Tokens {
     }
 
     /// Why a file that exists cannot be read.
-    pub(super) fn problem(&self) -> Option<&str> {
+    pub fn problem(&self) -> Option<&str> {
         self.file.as_ref().err().filter(|error| !error.missing).map(|error| &*error.text)
     }
 
@@ -58,10 +58,10 @@ impl Tokens {
             let object = Object::parse(json::pointer(file, at)?)?;
             // A long key may itself be a token.
             let keys = object.iter().map(|(key, _)| if key.len() > 24 { "…".into() } else { key });
-            Some(format!("keys at {:?}: {}", if at.is_empty() { "/" } else { at }, text::list(keys, 20)))
+            Some(format!("; keys at {:?}: {}", if at.is_empty() { "/" } else { at }, text::list(keys, 20)))
         };
-        let levels: Vec<_> =
+        let levels: String =
             pointer.match_indices('/').filter_map(|(end, _)| keys_at(&pointer[..end])).collect();
-        format!("{setting} {pointer:?} finds no text in {}; {}", settings.token_file, levels.join("; "))
+        format!("{setting} {pointer:?} finds no text in {}{levels}", settings.token_file)
     }
 }

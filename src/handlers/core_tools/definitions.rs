@@ -127,12 +127,12 @@ fn status_description(view: View) -> String {
         None => "Show each backend's state and last error.".into(),
     };
     let warnings = warnings::all(view);
+    let mut add_line = |line: String| description.extend(["\n", &view.language().translate(&line)]);
     for warning in warnings.iter().take(MAX_WARNINGS_SHOWN) {
-        description += &format!("\nWarning: {warning}");
+        add_line(format!("Warning: {warning}"));
     }
     if warnings.len() > MAX_WARNINGS_SHOWN {
-        description +=
-            &format!("\nCall this tool for {} more warnings.", warnings.len() - MAX_WARNINGS_SHOWN);
+        add_line(format!("Call this tool for {} more warnings.", warnings.len() - MAX_WARNINGS_SHOWN));
     }
     secrets::mask(&description).into_owned()
 }

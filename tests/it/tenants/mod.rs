@@ -1,6 +1,7 @@
 //! Organizations behind a gateway: ten of them on five routes.
 
 mod calls;
+mod chinese;
 mod gateway;
 mod injection;
 mod listing;
