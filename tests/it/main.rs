@@ -7,6 +7,7 @@ mod clients;
 mod core_tools;
 mod failure;
 mod kept;
+mod manual;
 mod policy;
 mod protocol;
 mod read_only;

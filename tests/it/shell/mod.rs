@@ -1,7 +1,6 @@
 //! The commands that a person or a script runs.
 
 mod local_commands;
-mod readme;
 mod recordings;
 mod replay;
 mod snapshots;
