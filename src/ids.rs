@@ -36,6 +36,16 @@ index_type! {
     BackendId
 }
 
+index_type! {
+    /// A gateway and a path, which one or more organizations are reached by.
+    RouteId
+}
+
+index_type! {
+    /// A usable organization.
+    OrgId
+}
+
 /// A request from the bridge to a backend. It is also the request's JSON-RPC id.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct RequestId(pub u64);
@@ -62,6 +72,14 @@ impl<I: Id, T> IdVec<I, T> {
     pub fn push(&mut self, item: T) -> I {
         self.0.push(item);
         I::new(self.0.len() - 1)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn ids(&self) -> impl Iterator<Item = I> + use<I, T> {

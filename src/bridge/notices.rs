@@ -48,8 +48,7 @@ impl Bridge {
             }
             "notifications/resources/updated" => {
                 let (catalog, uri) = (self.loader.catalog(), params.string("uri").unwrap_or_default());
-                if catalog.source_of(backend).is_some_and(|source| source.allows_uri(catalog.policy(), &uri))
-                {
+                if catalog.source(catalog.source_of(backend)).allows_uri(catalog.policy(), &uri) {
                     self.subscriptions.on_resource_updated(
                         &mut peers.cx,
                         &mut peers.client,

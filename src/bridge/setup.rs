@@ -81,12 +81,13 @@ fn take_sources(settings: &mut Settings, now: Instant) -> (IdVec<SourceId, Sourc
         sources.push(Source::new(name, description, role, scopes, ids.collect()));
     };
     if let Some(tenancy) = &settings.tenancy {
-        let mut scopes = vec![Vec::new(); tenancy.routes.len()];
-        for org in &tenancy.orgs {
+        let mut scopes: IdVec<_, _> = tenancy.routes.iter().map(|_| Vec::new()).collect();
+        for org in tenancy.orgs.iter() {
             scopes[org.route].push(org.scope.clone());
         }
-        for (number, (route, scopes)) in tenancy.routes.iter().zip(scopes).enumerate() {
-            add(&route.system, None, Role::Route(number), scopes, route.connections.clone());
+        for (id, route) in tenancy.routes.enumerate() {
+            let scopes = std::mem::take(&mut scopes[id]);
+            add(&route.system, None, Role::Route(id), scopes, route.connections.clone());
         }
     }
     for server in std::mem::take(&mut settings.servers) {

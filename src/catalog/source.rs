@@ -8,7 +8,7 @@ use super::freshness::Freshness;
 use super::tool::Tool;
 use super::verdict::{Access, Verdict};
 use crate::config::Scope;
-use crate::ids::{BackendId, Id, SourceId};
+use crate::ids::{BackendId, Id, RouteId, SourceId};
 use crate::protocol::List;
 
 /// A catalog this old is listed again before a call, and a sleeping child is woken for it.
@@ -70,8 +70,7 @@ pub struct Given {
 
 pub enum Role {
     Server,
-    /// Holds its place among the tenancy's routes.
-    Route(usize),
+    Route(RouteId),
     Commands,
 }
 
@@ -93,8 +92,13 @@ pub struct Item {
 
 impl SourceId {
     /// Routes come first among the sources, in their own order.
-    pub fn of_route(route: usize) -> SourceId {
-        SourceId::new(route)
+    pub fn of_route(route: RouteId) -> SourceId {
+        SourceId::new(route.index())
+    }
+
+    /// Only for a source that is a route.
+    pub fn as_route(self) -> RouteId {
+        RouteId::new(self.index())
     }
 }
 
@@ -136,7 +140,7 @@ impl Source {
         }
     }
 
-    pub fn route(&self) -> Option<usize> {
+    pub fn route(&self) -> Option<RouteId> {
         match self.role {
             Role::Route(route) => Some(route),
             _ => None,

@@ -22,6 +22,7 @@ use crate::{invisible, pattern, text};
 
 pub struct Catalog {
     sources: IdVec<SourceId, Source>,
+    owners: IdVec<BackendId, SourceId>,
     policy: Policy,
     max_name_length: usize,
     /// The core tools' names, which no backend's tool can have.
@@ -60,7 +61,18 @@ impl Catalog {
     ) -> Self {
         let unmatched = policy::patterns(&policy).chain(patterns).collect();
         let (names, indexer) = (OnceCell::new(), Indexer::default());
-        Catalog { sources, policy, max_name_length, reserved, names, version: 0, indexer, unmatched }
+        let owners = sources.enumerate().flat_map(|(id, source)| source.backends.iter().map(move |_| id));
+        Catalog {
+            owners: owners.collect(),
+            sources,
+            policy,
+            max_name_length,
+            reserved,
+            names,
+            version: 0,
+            indexer,
+            unmatched,
+        }
     }
 
     pub fn sources(&self) -> &IdVec<SourceId, Source> {
@@ -298,8 +310,8 @@ impl Catalog {
         copies.iter().all(|&place| self.verdict(place).is_read_only)
     }
 
-    pub fn source_of(&self, backend: BackendId) -> Option<&Source> {
-        self.sources.iter().find(|source| source.backends.contains(&backend))
+    pub fn source_of(&self, backend: BackendId) -> SourceId {
+        self.owners[backend]
     }
 
     /// The rule that keeps one organization from a tool that others on its route may use.

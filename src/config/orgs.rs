@@ -167,7 +167,7 @@ pub fn org(key: &str, section: &Section) -> Result<Org, String> {
         id: section.strict("orgId", tenant_id)?,
         requires_login: section.tolerant("requiresLogin", Value::flag).unwrap_or(true),
         scope: policy::scope(section)?,
-        route: 0,
+        route: Default::default(),
         connection: 0,
     })
 }

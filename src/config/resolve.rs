@@ -48,7 +48,7 @@ pub fn settings<'a>(
     }
 
     // Renaming either side would let its tools slip out from under the patterns written for them.
-    let routes = tenancy.iter().flat_map(|tenancy| &tenancy.routes);
+    let routes = tenancy.iter().flat_map(|tenancy| tenancy.routes.iter());
     let taken: HashSet<&str> = routes.map(|route| route.system.as_str()).chain(reserved).collect();
     let mut servers = servers::resolve(top, &defaults);
     for server in servers.extract_if(.., |server| taken.contains(server.name.as_str())) {

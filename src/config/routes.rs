@@ -7,11 +7,12 @@ use super::orgs::{self, Gateway, Place};
 use super::section::{Entry, Section};
 use super::value::Value;
 use super::{Connection, Endpoint, Org, Route};
+use crate::ids::{IdVec, OrgId, RouteId};
 
 #[derive(Default)]
 pub struct Routing {
-    pub routes: Vec<Route>,
-    pub orgs: Vec<Org>,
+    pub routes: IdVec<RouteId, Route>,
+    pub orgs: IdVec<OrgId, Org>,
     pub unavailable: Vec<(String, String)>,
     pub sole_org: bool,
     pub has_malformed_org: bool,
@@ -141,8 +142,7 @@ pub fn resolve(top: &Section, gateway: &Gateway, paths: &Paths, naming: &Naming)
         }
         let route = *route_of.entry(index).or_insert_with(|| {
             let system = systems[index].clone();
-            routing.routes.push(Route { system, connections: Vec::new(), shared: draft.members > 1 });
-            routing.routes.len() - 1
+            routing.routes.push(Route { system, connections: Vec::new(), shared: draft.members > 1 })
         });
         let connection = *connection_of.entry((route, credentials(&connection))).or_insert_with(|| {
             routing.routes[route].connections.push(connection);

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::ids::{IdVec, OrgId, RouteId};
 use crate::log;
 use crate::pin::Pin;
 
@@ -205,9 +206,9 @@ pub struct Tenancy {
     /// The top-level gateway, for display.
     pub gateway: Option<String>,
     /// The routes that `paths` leaves, in the order of their first organizations.
-    pub routes: Vec<Route>,
+    pub routes: IdVec<RouteId, Route>,
     /// The usable organizations on those routes, in the order written.
-    pub orgs: Vec<Org>,
+    pub orgs: IdVec<OrgId, Org>,
     /// The keys of organizations that are malformed or that `paths` leaves out, each with the reason.
     pub unavailable: Vec<(String, String)>,
     /// Whether `paths` leaves exactly one organization, counting those that are not usable.
@@ -246,8 +247,8 @@ pub struct Org {
     pub id: Option<String>,
     pub requires_login: bool,
     pub scope: Scope,
-    /// Places in `Tenancy::routes`, and in that route's `connections`.
-    pub route: usize,
+    pub route: RouteId,
+    /// A place in that route's `connections`.
     pub connection: usize,
 }
 

@@ -42,10 +42,8 @@ pub fn finish(view: View, request: &Request, Answer { backend, purpose, sent, me
     };
     let reply = secrets::mask_reply(reply, &own, &known);
     let mut finished = Finished { reply, outcome, effects: Vec::new(), task: None };
-    if view.is_recording
-        && outcome != Outcome::InputRequired
-        && let Some(source) = view.catalog.source_of(backend)
-    {
+    if view.is_recording && outcome != Outcome::InputRequired {
+        let source = view.catalog.source(view.catalog.source_of(backend));
         let call = RecordedCall::of_item(&source.name, sent.method, &sent.params, &finished.reply, &known);
         finished.effects.extend(call.map(Effect::Record));
     }

@@ -63,7 +63,7 @@ impl Loader {
     }
 
     pub fn on_change_announced(&mut self, peers: &mut Peers, backend: BackendId, list: List) {
-        let id = self.source_of[backend];
+        let id = self.catalog.source_of(backend);
         if self.catalog.source(id).lists().contains(&list) {
             let freshness = self.catalog.freshness(id, list);
             freshness.announce(peers.cx.now());
@@ -72,11 +72,11 @@ impl Loader {
     }
 
     pub fn on_session_ended(&mut self, backend: BackendId) {
-        self.catalog.on_session_ended(self.source_of[backend]);
+        self.catalog.on_session_ended(self.catalog.source_of(backend));
     }
 
     pub fn on_outdated(&mut self, peers: &Peers, backend: BackendId) {
-        self.catalog.outdate(self.source_of[backend], peers.cx.now());
+        self.catalog.outdate(self.catalog.source_of(backend), peers.cx.now());
     }
 
     pub fn on_timeout(&mut self, peers: &mut Peers) {
@@ -107,7 +107,7 @@ impl Loader {
         list: List,
         listing: Result<Listing, ListFailure>,
     ) {
-        let id = self.source_of[backend];
+        let id = self.catalog.source_of(backend);
         let source = self.catalog.source(id);
         match listing {
             Ok(listing) if list == List::Tools => return self.on_tools(peers, backend, listing),
@@ -150,7 +150,7 @@ impl Loader {
     }
 
     fn on_tools(&mut self, peers: &mut Peers, backend: BackendId, listing: Listing) {
-        let (id, lister) = (self.source_of[backend], &peers.backends[backend]);
+        let (id, lister) = (self.catalog.source_of(backend), &peers.backends[backend]);
         let (source, session) = (self.catalog.source(id), lister.session());
         let fetched = Fetched {
             tools: Vec::with_capacity(listing.items.len()),

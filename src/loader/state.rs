@@ -4,13 +4,12 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use crate::catalog::{Catalog, Fetched};
-use crate::ids::{BackendId, IdVec, SourceId};
+use crate::catalog::{Catalog, Fetched, Source};
+use crate::ids::SourceId;
 use crate::protocol::List;
 
 pub struct Loader {
     pub(super) catalog: Catalog,
-    pub(super) source_of: IdVec<BackendId, SourceId>,
     pub(super) max_ttl: Duration,
     pub(super) cache: Option<Cache>,
     /// Tool lists that have come, and are parsed a little at a time. Their sources count as fetching.
@@ -42,14 +41,8 @@ pub enum LoadEvent {
 
 impl Loader {
     pub fn new(catalog: Catalog, max_ttl: Duration, cache: Option<Cache>) -> Loader {
-        let source_of = catalog
-            .sources()
-            .enumerate()
-            .flat_map(|(id, source)| source.backends.iter().map(move |_| id))
-            .collect();
         Loader {
             catalog,
-            source_of,
             max_ttl,
             cache,
             arrivals: VecDeque::new(),
@@ -76,7 +69,7 @@ impl Loader {
 
     /// Whether some source has yet to give its first list for this folder and client.
     pub fn is_starting(&self) -> bool {
-        let is_awaited = |source: &crate::catalog::Source| {
+        let is_awaited = |source: &Source| {
             source.is_loading()
                 || source.is_fetching(List::Tools)
                     && source.failure.is_none()

@@ -4,6 +4,7 @@ use super::spelling::{letters, resembles_org_key};
 use super::{ORG_KEY, Tenants, Text, Tokens};
 use crate::catalog::{Catalog, Target};
 use crate::config::Org;
+use crate::ids::{Id, OrgId};
 use crate::protocol::json::{self, Object};
 use crate::protocol::schema::Parameters;
 
@@ -12,8 +13,7 @@ const MAX_DEPTH: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Choice {
-    /// A place in `Tenancy::orgs`.
-    pub org: usize,
+    pub org: OrgId,
     /// Whether the call named no organization.
     pub is_default: bool,
 }
@@ -68,16 +68,17 @@ impl Tenants {
         }
     }
 
-    fn find(&self, key: &str, if_unknown: Text) -> Result<usize, String> {
+    fn find(&self, key: &str, if_unknown: Text) -> Result<OrgId, String> {
         if let Some((_, reason)) = self.settings.unavailable.iter().find(|(known, _)| known == key) {
             return Err(self.say(Text::Unavailable(key, reason)));
         }
-        self.settings.orgs.iter().position(|org| org.key == key).ok_or_else(|| self.say(if_unknown))
+        let orgs = &self.settings.orgs;
+        orgs.ids().find(|&id| orgs[id].key == key).ok_or_else(|| self.say(if_unknown))
     }
 
-    fn default_for(&self, catalog: &Catalog, target: &Target, tokens: &Tokens) -> Result<usize, String> {
+    fn default_for(&self, catalog: &Catalog, target: &Target, tokens: &Tokens) -> Result<OrgId, String> {
         if self.settings.sole_org && self.settings.orgs.len() == 1 {
-            return Ok(0);
+            return Ok(OrgId::new(0));
         }
         if let Some(combined) = self.combined_descriptions(catalog, &target.copies) {
             let description = json::pointer(&combined, "/description").and_then(json::string);

@@ -6,7 +6,7 @@ use super::spelling::{letters, resembles_tenant_id};
 use super::{ORG_KEY, Tenants, Text, Tokens};
 use crate::catalog::{Catalog, Place, policy};
 use crate::config::{Endpoint, Org, Tenancy};
-use crate::ids::SourceId;
+use crate::ids::{RouteId, SourceId};
 use crate::protocol::json::{self, Object};
 use crate::protocol::schema::Parameters;
 use crate::text;
@@ -89,7 +89,12 @@ impl Tenants {
     }
 
     /// A parameter that chooses the tenant, and that the bridge does not set.
-    fn unmanaged_id<'a>(&self, route: usize, parameters: &'a Parameters, fixed: &[&str]) -> Option<&'a str> {
+    fn unmanaged_id<'a>(
+        &self,
+        route: RouteId,
+        parameters: &'a Parameters,
+        fixed: &[&str],
+    ) -> Option<&'a str> {
         let field = &self.settings.tenant_id_field;
         let takes_field = parameters.declares(field);
         let is_org = |name: &str| letters(name).take(3).eq("org".chars());
@@ -110,10 +115,10 @@ impl Tenants {
     }
 
     /// Finds the problems of a route whose tools have changed.
-    pub fn review(&mut self, catalog: &Catalog, number: usize) {
+    pub fn review(&mut self, catalog: &Catalog, id: RouteId) {
         let (mut problems, field) = (Vec::new(), &self.settings.tenant_id_field);
-        let (route, source) = (&self.settings.routes[number], SourceId::of_route(number));
-        let without_id: Vec<&Org> = self.on_route(number).filter(|org| org.id.is_none()).collect();
+        let (route, source) = (&self.settings.routes[id], SourceId::of_route(id));
+        let without_id: Vec<&Org> = self.on_route(id).filter(|org| org.id.is_none()).collect();
         let (mut unmanaged, mut taking_id) = (BTreeMap::<String, Vec<&str>>::new(), Vec::new());
         for (position, tool) in catalog.source(source).reachable() {
             let is_suspect = |name: &str| match name == field {
@@ -126,7 +131,7 @@ impl Tenants {
             }
             let overrides = catalog.overrides(Place { source, position });
             let parameters = Parameters::of(tool.schema());
-            if let Some(name) = self.unmanaged_id(number, &parameters, &policy::fixed_names(&overrides)) {
+            if let Some(name) = self.unmanaged_id(id, &parameters, &policy::fixed_names(&overrides)) {
                 unmanaged.entry(name.into()).or_default().push(&tool.name);
             }
             if parameters.declares(field) {
@@ -148,6 +153,6 @@ impl Tenants {
             );
             problems.push(Problem { text, refuses_calls: route.shared });
         }
-        self.problems[number] = problems;
+        self.problems[id] = problems;
     }
 }

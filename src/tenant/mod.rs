@@ -19,7 +19,7 @@ pub use tokens::Tokens;
 
 use crate::catalog::{Catalog, Place};
 use crate::config::{Org, Tenancy};
-use crate::ids::Id;
+use crate::ids::{IdVec, OrgId, RouteId};
 use crate::protocol::json::{self, Object};
 
 pub const ORG_KEY: &str = "orgKey";
@@ -29,41 +29,39 @@ const NOTE_KEY: &str = "mcp-multi-bridge/defaultOrg";
 pub struct Tenants {
     pub settings: Tenancy,
     pub history: History,
-    /// Places in `settings.orgs`, by route.
-    by_route: Vec<Vec<usize>>,
-    /// By route, how its tools do not fit the config.
-    problems: Vec<Vec<injection::Problem>>,
+    by_route: IdVec<RouteId, Vec<OrgId>>,
+    /// How each route's tools do not fit the config.
+    problems: IdVec<RouteId, Vec<injection::Problem>>,
 }
 
 impl Tenants {
     pub fn new(settings: Tenancy) -> Tenants {
-        let mut by_route = vec![Vec::new(); settings.routes.len()];
-        for (place, org) in settings.orgs.iter().enumerate() {
-            by_route[org.route].push(place);
+        let mut by_route: IdVec<_, _> = settings.routes.iter().map(|_| Vec::new()).collect();
+        for (id, org) in settings.orgs.enumerate() {
+            by_route[org.route].push(id);
         }
         let problems = by_route.iter().map(|_| Vec::new()).collect();
         Tenants { settings, history: History::default(), by_route, problems }
     }
 
-    pub fn on_route(&self, route: usize) -> impl Iterator<Item = &Org> {
-        self.by_route[route].iter().map(|&place| &self.settings.orgs[place])
+    pub fn on_route(&self, route: RouteId) -> impl Iterator<Item = &Org> {
+        self.by_route[route].iter().map(|&id| &self.settings.orgs[id])
     }
 
     /// The organizations that offer these copies of a route's tool, and may use them.
     pub fn offering(&self, catalog: &Catalog, copies: &[Place]) -> Vec<&Org> {
-        let mut places = Vec::<usize>::new();
+        let mut ids = Vec::<OrgId>::new();
         for &copy in copies {
-            let is_allowed =
-                |place: &&usize| catalog.refusal(copy, &self.settings.orgs[**place].scope).is_none();
-            places.extend(self.by_route[copy.source.index()].iter().filter(is_allowed));
+            let is_allowed = |id: &&OrgId| catalog.refusal(copy, &self.settings.orgs[**id].scope).is_none();
+            ids.extend(self.by_route[copy.source.as_route()].iter().filter(is_allowed));
         }
-        places.sort_unstable();
-        places.into_iter().map(|place| &self.settings.orgs[place]).collect()
+        ids.sort_unstable();
+        ids.into_iter().map(|id| &self.settings.orgs[id]).collect()
     }
 
     /// Whether or not policy lets them use it.
     pub fn count_offering(&self, copies: &[Place]) -> usize {
-        copies.iter().map(|place| self.by_route[place.source.index()].len()).sum()
+        copies.iter().map(|place| self.by_route[place.source.as_route()].len()).sum()
     }
 
     /// The arguments that are the bridge's to set or drop, never the client's.

@@ -7,6 +7,7 @@ use crate::config::{
     Connection, Endpoint, Http, HttpFlavor, JsonFile, Language, Org, Policy, Process, Program, ProxyChoice,
     Route, Scope, Server, Settings, Tenancy, ToolMode,
 };
+use crate::ids::{Id, RouteId};
 use crate::pin::{Definitions, Kind, Pin};
 use crate::random::Random;
 
@@ -122,13 +123,13 @@ fn tenancy() -> Tenancy {
         id: Some(id.to_string()),
         requires_login: true,
         scope: Scope::default(),
-        route,
+        route: RouteId::new(route),
         connection,
     });
     Tenancy {
         home: "home".into(),
         gateway: None,
-        routes: vec![route(0, 2), route(1, 1)],
+        routes: [route(0, 2), route(1, 1)].into_iter().collect(),
         orgs: orgs.collect(),
         unavailable: Vec::new(),
         sole_org: false,

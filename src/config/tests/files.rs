@@ -55,7 +55,7 @@ fn the_demo_is_the_same_built_in_and_on_disk() {
     let on_disk = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/demo/config.json");
     let contents = |settings: Settings| -> Vec<String> {
         let tenancy = settings.tenancy.unwrap();
-        let routes = tenancy.routes.into_iter().flat_map(|route| route.connections);
+        let routes = tenancy.routes.iter().flat_map(|route| route.connections.clone());
         let connections = settings.servers.into_iter().map(|server| server.connection).chain(routes);
         let files = connections.map(|connection| match connection.endpoint {
             Endpoint::Fixture(file) => file,

@@ -18,7 +18,7 @@ fn secrets_are_found_wherever_they_are_written() {
         "remote":{"url":"https://me:S3cret%316@h/?key=S3cret17","headers":{"Authorization":"Bearer ${PLAIN}"}},
         "funnel":{"url":"https://h","auth":{"type":"bearer","token":"S3cret18"}}}}"#;
     let (settings, found) = world.load_with_secrets("etc/c.json", config);
-    assert_eq!(settings.clean().tenancy.unwrap().routes[0].system, "a");
+    assert_eq!(settings.clean().tenancy.unwrap().routes.iter().next().unwrap().system, "a");
     for number in 1..=18 {
         assert_eq!(found.mask_error(&format!("S3cret{number:02}")), "***", "{number}");
     }

@@ -1,4 +1,5 @@
 use super::*;
+use crate::ids::{Id, OrgId, RouteId};
 
 fn config(top: &str, orgs: &str) -> String {
     format!(r#"{{"gateway":"https://gw.test/",{top}"orgs":[{orgs}]}}"#)
@@ -17,7 +18,7 @@ fn keys(tenancy: &Tenancy) -> Vec<&str> {
 }
 
 fn http(tenancy: &Tenancy, org: usize) -> &Http {
-    let org = &tenancy.orgs[org];
+    let org = &tenancy.orgs[OrgId::new(org)];
     let Endpoint::Http(http) = &tenancy.routes[org.route].connections[org.connection].endpoint else {
         panic!()
     };
@@ -39,7 +40,7 @@ fn organizations_share_a_route_and_with_equal_headers_a_connection() {
     let places: Vec<_> = tenancy
         .orgs
         .iter()
-        .map(|org| (org.route, org.connection, org.id.as_deref(), org.requires_login))
+        .map(|org| (org.route.index(), org.connection, org.id.as_deref(), org.requires_login))
         .collect();
     assert_eq!(
         places,
@@ -50,7 +51,10 @@ fn organizations_share_a_route_and_with_equal_headers_a_connection() {
             (1, 0, None, true)
         ]
     );
-    assert_eq!((tenancy.routes[0].shared, tenancy.routes[1].shared), (true, false));
+    assert_eq!(
+        (tenancy.routes[RouteId::new(0)].shared, tenancy.routes[RouteId::new(1)].shared),
+        (true, false)
+    );
     assert_eq!(pairs(&http(&tenancy, 0).headers), [("X-A", "top"), ("x-b", "env"), ("x-c", "env")]);
     assert_eq!(pairs(&http(&tenancy, 2).headers)[2], ("X-C", "org"));
     assert_eq!(
@@ -115,10 +119,13 @@ fn a_route_is_shared_even_with_an_organization_that_is_not_usable() {
         [r#""key":"b","orgId":[]"#, r#""key":"b","disabled":true"#, r#""name":"no key""#, r#""key":"""#]
     {
         let tenancy = tenancy(&world, "", &format!(r#"{{"path":"/x",{other}}},{{"key":"a","path":"/x"}}"#));
-        assert!(keys(&tenancy) == ["a"] && tenancy.routes[0].shared && !tenancy.sole_org, "{other}");
+        assert!(
+            keys(&tenancy) == ["a"] && tenancy.routes[RouteId::new(0)].shared && !tenancy.sole_org,
+            "{other}"
+        );
     }
     let by_query = tenancy(&world, "", r#"{"key":"a","path":"/x?key=1"},{"key":"b","path":"/x?key=2"}"#);
-    assert!(by_query.routes[0].shared && http(&by_query, 1).url.ends_with("key=2"));
+    assert!(by_query.routes[RouteId::new(0)].shared && http(&by_query, 1).url.ends_with("key=2"));
 }
 
 #[test]
