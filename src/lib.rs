@@ -14,6 +14,7 @@ mod config;
 mod context;
 mod files;
 mod handlers;
+mod hash;
 mod ids;
 mod invisible;
 mod link;

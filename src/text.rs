@@ -17,18 +17,18 @@ pub fn one_line(text: &str) -> String {
     text.replace(is_control, " ")
 }
 
-/// At most `most` characters, the last being `…` if some were cut.
-pub fn shorten(text: &str, most: usize) -> Cow<'_, str> {
-    let mut starts = text.char_indices().map(|(at, _)| at).skip(most.saturating_sub(1));
+/// At most `max` characters, the last being `…` if some were cut.
+pub fn shorten(text: &str, max: usize) -> Cow<'_, str> {
+    let mut starts = text.char_indices().map(|(at, _)| at).skip(max.saturating_sub(1));
     match (starts.next(), starts.next()) {
         (Some(end), Some(_)) => format!("{}…", &text[..end]).into(),
         _ => text.into(),
     }
 }
 
-/// Edits (insert, delete, replace, swap two neighbours) from `a` to `b`, if no more than `most`.
-pub fn edit_distance<T: PartialEq>(a: &[T], b: &[T], most: usize) -> Option<usize> {
-    if a.len().abs_diff(b.len()) > most {
+/// Edits (insert, delete, replace, swap two neighbours) from `a` to `b`, if no more than `max`.
+pub fn edit_distance<T: PartialEq>(a: &[T], b: &[T], max: usize) -> Option<usize> {
+    if a.len().abs_diff(b.len()) > max {
         return None;
     }
     let mut rows: [Vec<usize>; 3] = std::array::from_fn(|_| (0..=b.len()).collect());
@@ -42,21 +42,21 @@ pub fn edit_distance<T: PartialEq>(a: &[T], b: &[T], most: usize) -> Option<usiz
                 row[j + 1] = row[j + 1].min(older[j - 1] + 1);
             }
         }
-        if row.iter().all(|&edits| edits > most) {
+        if row.iter().all(|&edits| edits > max) {
             return None;
         }
     }
-    Some(rows[2][b.len()]).filter(|&edits| edits <= most)
+    Some(rows[2][b.len()]).filter(|&edits| edits <= max)
 }
 
 /// The known words that `word` may be a misspelling of, nearest first. Letter case does not count.
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let letters = |text: &str| text.chars().flat_map(char::to_lowercase).collect::<Vec<_>>();
     let word = letters(word);
-    let most = (word.len() / 3).clamp(1, 4);
+    let max = (word.len() / 3).clamp(1, 4);
     let mut near: Vec<_> = known
         .into_iter()
-        .filter_map(|name| Some((edit_distance(&word, &letters(name), most)?, name)))
+        .filter_map(|name| Some((edit_distance(&word, &letters(name), max)?, name)))
         .collect();
     near.sort_unstable();
     near.into_iter().map(|(_, name)| name).collect()
@@ -84,9 +84,9 @@ pub fn timestamp() -> String {
 }
 
 /// The first few names with commas between them, and how many are left out.
-pub fn list(names: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
+pub fn list(names: impl IntoIterator<Item = impl AsRef<str>>, max: usize) -> String {
     let mut names = names.into_iter();
-    let shown: Vec<String> = names.by_ref().take(most).map(|name| name.as_ref().to_owned()).collect();
+    let shown: Vec<String> = names.by_ref().take(max).map(|name| name.as_ref().to_owned()).collect();
     match names.count() {
         0 => shown.join(", "),
         rest => format!("{}, … (+{rest})", shown.join(", ")),

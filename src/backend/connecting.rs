@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::event::BackendEvent;
 use super::negotiation::{Handshake, Opening, Refusal};
 use super::pending::Purpose;
-use super::refusals::is_key_refusal;
+use super::refusals::{describe_error, is_key_refusal};
 use super::request::{INITIALIZED, Request};
 use super::session::Session;
 use super::state::{Backend, Phase, Stream};
@@ -17,7 +17,6 @@ use crate::link::{Command, Failure, Reach};
 use crate::log::Level;
 use crate::protocol::json::Object;
 use crate::protocol::message::{Kind, Message};
-use crate::protocol::result::describe_error;
 use crate::protocol::revision::{Identity, Revision};
 
 /// A request waits out a backoff this short, and is refused during a longer one.

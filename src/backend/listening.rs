@@ -70,7 +70,7 @@ impl Backend {
         if !mem::take(&mut self.standing.has_gap) && !matches!(earlier, Stream::Open(_)) {
             return;
         }
-        for list in [List::Tools, List::Prompts, List::Resources] {
+        for list in List::ANNOUNCED {
             if self.session.announces(list) {
                 self.assume_changed(list);
             }

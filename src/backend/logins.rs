@@ -32,7 +32,7 @@ impl Backend {
     pub(super) fn on_printed(&mut self, headers: Headers) {
         // Another token may be another account's, or have other scopes, and so see other lists.
         if self.auth_program().is_some() && self.is_ready() && headers != self.link.printed[0] {
-            for list in [List::Tools, List::Prompts, List::Resources] {
+            for list in List::ANNOUNCED {
                 self.assume_changed(list);
             }
         }

@@ -24,6 +24,7 @@ mod tests;
 pub use event::{BackendEvent, CallFailure, ListFailure};
 pub use listing::Listing;
 pub use negotiation::Opening;
+pub use refusals::describe_error;
 pub use request::Request;
 pub use state::Backend;
 pub use table::Backends;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::event::{BackendEvent, CallFailure, ListFailure};
 use super::listing::Listing;
 use super::pending::{Pending, Purpose};
-use super::refusals::{self, is_key_refusal};
+use super::refusals::{self, describe_error, is_key_refusal};
 use super::request::INITIALIZED;
 use super::state::Backend;
 use crate::config::Endpoint;
@@ -16,7 +16,6 @@ use crate::log::Level;
 use crate::protocol::List;
 use crate::protocol::json::Object;
 use crate::protocol::message::{Kind, METHOD_NOT_FOUND, Message, Reply, own_id};
-use crate::protocol::result::describe_error;
 
 /// How long a reply that came after noise waits for a clean one, of which it may be only the log.
 const SALVAGE_DELAY: Duration = Duration::from_millis(500);

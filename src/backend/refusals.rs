@@ -1,8 +1,9 @@
-//! What an HTTP error means.
+//! What a server's error means.
 
 use crate::link::{Failure, Reach};
-use crate::protocol::json;
+use crate::protocol::json::{self, Object};
 use crate::protocol::message::{INVALID_PARAMS, METHOD_NOT_FOUND, own_id};
+use crate::{secrets, text};
 
 /// How servers and SDKs say that a request came without a session that they know.
 const NO_SESSION: [&str; 7] = [
@@ -73,6 +74,16 @@ pub fn key_remedy(is_route: bool, has_key: bool) -> &'static str {
             r#"no key was sent; if this server needs one, set its "headers" or "headersCommand""#
         }
     }
+}
+
+/// An error object in words. Masked before it is cut, since half a secret would not be recognised.
+pub fn describe_error(error: &Object) -> String {
+    let message = error.string("message").unwrap_or_default();
+    format!(
+        "{} (error {})",
+        text::shorten(&secrets::mask(&message), 1_000),
+        error.get("code").unwrap_or("without a code")
+    )
 }
 
 fn has_code(body: &str, code: i64) -> bool {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::{Backend, BackendEvent, Request};
 use crate::action::Action;
-use crate::config::{Connection, Endpoint, Http, ProxyChoice};
+use crate::config::{Connection, Endpoint, Http};
 use crate::context::Context;
 use crate::ids::{BackendId, RequestId};
 use crate::link::{Command, Failure, Reach, Report};
@@ -19,16 +19,7 @@ struct Scene {
 
 impl Scene {
     fn new() -> Scene {
-        let endpoint = Endpoint::Http(Http {
-            oauth: None,
-            url: "http://127.0.0.1/mcp".into(),
-            flavor: None,
-            headers: Vec::new(),
-            headers_command: None,
-            ca_file: None,
-            client_identity: None,
-            proxy: ProxyChoice::Direct,
-        });
+        let endpoint = Endpoint::Http(Http::plain("http://127.0.0.1/mcp".into()));
         let (now, time) = (Instant::now(), Duration::from_secs(1));
         let connection = Connection { endpoint, list_timeout: time, call_timeout: time };
         let backend = Backend::new(BackendId::default(), "web", connection, false, now);

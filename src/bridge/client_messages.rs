@@ -90,11 +90,7 @@ impl Bridge {
                 if !self.peers.client.is_known() {
                     self.introduce(sender.clone().unwrap_or_default(), false);
                 }
-                self.calls.open(
-                    &mut self.peers,
-                    responder,
-                    Request { message, sender, waited: Vec::new(), files: None, result_id: None },
-                );
+                self.calls.open(&mut self.peers, responder, Request::new(message, sender));
             }
         }
     }

@@ -89,6 +89,11 @@ impl Calls {
         all.filter(move |(_, forwarding)| forwarding.backend == backend)
     }
 
+    fn of_backend_mut(&mut self, backend: BackendId) -> impl Iterator<Item = &mut Forwarding> {
+        let all = self.calls.values_mut().filter_map(Call::forwarding_mut);
+        all.filter(move |forwarding| forwarding.backend == backend)
+    }
+
     pub(super) fn forwarding_mut(&mut self, id: CallId) -> Option<&mut Forwarding> {
         self.calls.get_mut(&id)?.forwarding_mut()
     }
@@ -174,12 +179,7 @@ impl Calls {
 
     /// For when the list no longer holds by which the backend's unsent calls were allowed.
     pub fn judge_again(&mut self, peers: &mut Peers, backend: BackendId) {
-        for forwarding in self
-            .calls
-            .values_mut()
-            .filter_map(Call::forwarding_mut)
-            .filter(|forwarding| forwarding.backend == backend)
-        {
+        for forwarding in self.of_backend_mut(backend) {
             match &mut forwarding.stage {
                 Stage::Unsent(request) if request.is_bound_to_session => forwarding.stage = Stage::Outdated,
                 _ => forwarding.is_outdated = true,
@@ -224,12 +224,7 @@ impl Calls {
 
     /// Gives each of a backend's calls a new timeout.
     pub fn renew_all(&mut self, now: Instant, backend: BackendId) {
-        for forwarding in self
-            .calls
-            .values_mut()
-            .filter_map(Call::forwarding_mut)
-            .filter(|forwarding| forwarding.backend == backend)
-        {
+        for forwarding in self.of_backend_mut(backend) {
             forwarding.renew(now);
         }
     }

@@ -5,11 +5,11 @@ use super::question::{MAX_OPEN_PER_BACKEND, MAX_ROUNDS, Origin, Question};
 use super::table::Calls;
 use crate::audit::Outcome;
 use crate::backend::Request;
+use crate::backend::describe_error;
 use crate::ids::CallId;
 use crate::peers::Peers;
 use crate::protocol::json::Object;
 use crate::protocol::message::{INTERNAL_ERROR, Kind, Message};
-use crate::protocol::result::describe_error;
 
 impl Calls {
     pub(super) fn begin_round(&mut self, peers: &mut Peers, call: CallId, request: Request, result: &Object) {

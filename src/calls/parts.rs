@@ -79,8 +79,7 @@ impl Calls {
 
 /// One text block that begins with the label, then the blocks that are not text.
 fn labelled(slot: &Slot, outcome: Outcome, reply: &Reply) -> Vec<String> {
-    let (Reply::Result(raw) | Reply::Error(raw)) = reply;
-    let body = Object::parse(raw).unwrap_or_default();
+    let body = Object::parse(reply.body()).unwrap_or_default();
     let (content, others) = Content::of(&body);
     let text = match reply {
         _ if outcome == Outcome::InputRequired => NEEDS_INPUT,

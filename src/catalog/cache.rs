@@ -7,8 +7,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::source::{Item, MAX_AGE};
-use super::tool::{Tool, hash};
+use super::tool::Tool;
 use crate::config::Endpoint;
+use crate::hash::hash;
 use crate::protocol::revision::Identity;
 
 /// Three hashes, from what matters most to a catalog to what matters least. A catalog with another

@@ -14,8 +14,8 @@ mod store;
 mod tool;
 mod verdict;
 
-pub use names::{Entry, Lookup, Place, Target, short_hash};
+pub use names::{Entry, Lookup, Place, Target};
 pub use source::{Item, Role, Source, Stage, legal};
 pub use store::{Catalog, Fetched};
-pub use tool::{Tool, hash};
+pub use tool::Tool;
 pub use verdict::{Access, Verdict};

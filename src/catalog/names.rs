@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::source::{Source, is_legal, legal};
+use crate::hash::short_hash;
 use crate::ids::{IdVec, SourceId};
 
 type Sources = IdVec<SourceId, Source>;
@@ -160,12 +161,4 @@ fn sort_and_separate_twins(entries: &mut [Entry], sources: &Sources) {
             }
         }
     }
-}
-
-/// Six hex digits of FNV-1a, which, unlike the standard hasher, is the same in every release.
-pub fn short_hash(text: &str, salt: u32) -> String {
-    let hash = text
-        .bytes()
-        .fold(0x811c_9dc5 ^ salt, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
-    format!("{:06x}", (hash >> 24) ^ (hash & 0xff_ffff))
 }

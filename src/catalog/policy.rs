@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::source::{Role, Source};
-use super::tool::{Tool, hash};
+use super::tool::Tool;
 use super::verdict::{Access, Verdict};
 use crate::config::{Policy, Scope, ToolOverride};
+use crate::hash::hash;
 use crate::pattern::{any_matches, matches};
 use crate::pin::Kind;
 use crate::protocol::json::{self, Object};

@@ -1,11 +1,11 @@
 //! One tool's definition, with what the bridge needs from it found in one scan. Sources may share it.
 
 use std::borrow::Cow;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::marks::Marks;
+use crate::hash::hash;
 use crate::invisible;
 use crate::protocol::schema::{self, Parameters};
 use crate::protocol::walk::{take_members, take_value, whole};
@@ -113,11 +113,4 @@ impl Tool {
     fn structure(&self) -> &str {
         self.structure.get_or_init(|| schema::structure(self.schema()).into())
     }
-}
-
-/// The same within one build of the bridge.
-pub fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::failure::Failure;
 use super::output::{Output, complain, row};
+use crate::backend::describe_error;
 use crate::handlers::{self, rules, warnings};
 use crate::memory::Content;
 use crate::protocol::json::{self, Object};
@@ -200,7 +201,7 @@ pub fn call(
         Kind::Error if output.is_json => {
             output.text(&Object::new().with("error", reply.raw_body()).to_json())?
         }
-        Kind::Error => complain(&result::describe_error(&body)),
+        Kind::Error => complain(&describe_error(&body)),
         _ if output.is_json => output.text(&body.to_json())?,
         _ => {
             let mut parts: Vec<_> = blocks

@@ -1,6 +1,5 @@
 //! Keeps the bridge from starting itself without end, as it would when pointed at a client's own file.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use lexopt::{Arg, Parser};
@@ -8,15 +7,14 @@ use lexopt::{Arg, Parser};
 use super::context::Context;
 use super::environment::{Environment, Variables};
 use super::{Program, Selection, locate};
+use crate::hash::hash;
 
 /// Marks of the configs of the bridges above a process. It stops the loops that a command line does not
 /// show: through a script, or through a second config.
 pub const ANCESTORS: &str = "MCP_BRIDGE_ANCESTORS";
 
 fn mark(config: &Path) -> String {
-    let mut hasher = DefaultHasher::new();
-    config.hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
+    format!("{:016x}", hash(config))
 }
 
 pub fn marked_base(context: &Context) -> Variables {

@@ -149,6 +149,22 @@ pub struct Http {
     pub oauth: Option<Box<OAuth>>,
 }
 
+#[cfg(test)]
+impl Http {
+    pub fn plain(url: String) -> Http {
+        Http {
+            url,
+            flavor: None,
+            headers: Vec::new(),
+            headers_command: None,
+            ca_file: None,
+            client_identity: None,
+            proxy: ProxyChoice::Direct,
+            oauth: None,
+        }
+    }
+}
+
 /// What the config adds to what a server says about logging in.
 #[derive(Clone, PartialEq, Hash, Default)]
 pub struct OAuth {

@@ -63,11 +63,8 @@ pub fn part(
     Ok(Part {
         label: format!("{ORG_KEY} {}{name}", org.key),
         request: Request {
-            message,
-            sender: whole.sender.clone(),
-            waited: Vec::new(),
-            files: None,
             result_id: Some(format!("{result_id}.{}", org.key)),
+            ..Request::new(message, whole.sender.clone())
         },
     })
 }

@@ -29,6 +29,10 @@ pub struct Request {
 }
 
 impl Request {
+    pub fn new(message: Message, sender: Option<Identity>) -> Request {
+        Request { message, sender, waited: Vec::new(), files: None, result_id: None }
+    }
+
     pub fn is_modern(&self) -> bool {
         self.sender.is_some()
     }

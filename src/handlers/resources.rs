@@ -108,9 +108,7 @@ pub fn listen(planner: &mut Planner, params: &Object) -> Step {
     if !uris.is_empty() {
         await_resources(planner)?;
     }
-    let lists = [List::Tools, List::Prompts, List::Resources]
-        .into_iter()
-        .filter(|list| wanted.is_true(&list.filter_key()));
+    let lists = List::ANNOUNCED.into_iter().filter(|list| wanted.is_true(&list.filter_key()));
     // A URI that no backend has is left out of the acknowledgement.
     let watches = uris.iter().filter_map(|uri| watch(planner.view, uri).ok()).collect();
     Ok(Done::Listen(Filter { lists: lists.collect(), watches }))

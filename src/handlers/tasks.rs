@@ -138,8 +138,7 @@ fn deliver(
     outcome: Outcome,
     effects: &mut Vec<Effect>,
 ) -> Reply<'static> {
-    let (Reply::Result(raw) | Reply::Error(raw)) = &reply;
-    let (response_bytes, sent) = (raw.len(), Sent { notes: &task.notes, params: &task.params });
+    let (response_bytes, sent) = (reply.body().len(), Sent { notes: &task.notes, params: &task.params });
     let (reply, outcome) = tool_result::finish(view, sent, reply, outcome, effects);
     effects.push(Effect::EndTask { id: task.id.clone(), outcome, response_bytes });
     reply

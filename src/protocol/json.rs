@@ -6,7 +6,7 @@ pub use super::walk::string;
 use super::walk::{take_all, take_key, take_value, whole};
 
 /// Walks stop here. Each level scans its text again, and a peer may nest without end.
-pub(super) const MAX_DEPTH: usize = 32;
+pub const MAX_DEPTH: usize = 32;
 
 /// An object's members in their order, keys and values both as raw JSON.
 #[derive(Clone, Default)]

@@ -293,6 +293,11 @@ impl<'a> Reply<'a> {
         Reply::Error(format!(r#"{{"code":{code},"message":{}}}"#, json::quote(message)).into())
     }
 
+    pub fn body(&self) -> &str {
+        let (Reply::Result(body) | Reply::Error(body)) = self;
+        body
+    }
+
     pub fn into_body(self) -> Cow<'a, str> {
         let (Reply::Result(body) | Reply::Error(body)) = self;
         body

@@ -28,6 +28,9 @@ pub enum List {
 impl List {
     pub const ALL: [List; 4] = [List::Tools, List::Prompts, List::Resources, List::Templates];
 
+    /// Those with a notification of their own. That of resources covers templates.
+    pub const ANNOUNCED: [List; 3] = [List::Tools, List::Prompts, List::Resources];
+
     pub fn method(self) -> &'static str {
         ["tools/list", "prompts/list", "resources/list", "resources/templates/list"][self as usize]
     }

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use super::json::{self, Object};
-use crate::{secrets, text};
 
 pub fn text_block(text: &str) -> String {
     [r#"{"type":"text","text":"#, &json::quote(text), "}"].concat()
@@ -26,14 +25,4 @@ pub fn block_text(block: &str) -> Option<Cow<'_, str>> {
     let block =
         Object::parse(block).filter(|block| block.string("type").is_some_and(|kind| kind == "text"))?;
     json::string(block.into_value("text")?)
-}
-
-/// An error object in words. Masked before it is cut, since half a secret would not be recognised.
-pub fn describe_error(error: &Object) -> String {
-    let message = error.string("message").unwrap_or_default();
-    format!(
-        "{} (error {})",
-        text::shorten(&secrets::mask(&message), 1_000),
-        error.get("code").unwrap_or("without a code")
-    )
 }

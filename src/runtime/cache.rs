@@ -9,8 +9,9 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use crate::catalog::Tool;
 use crate::catalog::cache::{About, Key, Saved, Unsaved};
-use crate::catalog::{Tool, hash};
+use crate::hash::hash;
 use crate::log::{self, Level};
 use crate::{files, os, secrets};
 

@@ -9,6 +9,7 @@ use super::summary;
 use super::types::Document;
 use super::vocabulary::{FormId, TermId, Vocabulary};
 use super::words::{self, MAX_NAME_BYTES, Shape, prefix};
+use crate::hash::hash;
 
 /// How much of each text is indexed. These also keep a segment's postings within what a `Span` can address.
 const MAX_DESCRIPTION_BYTES: usize = 16_384;
@@ -81,7 +82,7 @@ impl Builder {
 
     fn add_name(&mut self, vocabulary: &mut Vocabulary, name: &str) -> Features {
         let mut features = Features {
-            name_hash: segment::name_hash(name),
+            name_hash: hash(name),
             verb: None,
             action: Action::UNKNOWN,
             plural: None,

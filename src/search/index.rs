@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use super::builder::Builder;
 use super::group::Group;
-use super::hash::QuickHasher;
 use super::plan;
 use super::rank::Scorer;
 use super::segment::MAX_DOCUMENTS;
 use super::top_hits::TopHits;
 use super::types::{DocId, Document, Found, Query};
 use super::vocabulary::Vocabulary;
+use crate::hash::QuickHasher;
 
 /// A new word costs over 100 bytes. A group that brings this many is not writing prose, and from then on only
 /// as much of a description is indexed as of a name.

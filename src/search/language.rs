@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::hash::QuickHasher;
 use super::words::{self, Shape};
+use crate::hash::QuickHasher;
 
 /// What a tool does to its object: a row of `ACTIONS`.
 #[derive(Clone, Copy, PartialEq, Debug)]

@@ -3,7 +3,6 @@
 mod builder;
 mod field;
 mod group;
-mod hash;
 mod index;
 mod language;
 mod plan;

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use super::language::Action;
 use super::plan::{Alternative, Plan, QueryWord};
-use super::segment::{self, MAX_DOCUMENTS, Posting, Segment};
+use super::segment::{MAX_DOCUMENTS, Posting, Segment};
 use super::vocabulary::TermId;
+use crate::hash::hash;
 
 /// What a score gains, as a fraction: when the query covers the whole title,
 const TITLE: f32 = 0.6;
@@ -92,7 +93,7 @@ impl<'a> Scorer<'a> {
         let certainty = 1.0 / (1.0 + plan.length as f32 * 0.15);
         Self {
             plan,
-            name_hash: segment::name_hash(text.trim()),
+            name_hash: hash(text.trim()),
             preferences: std::array::from_fn(|row| {
                 1.0 + certainty * preference(&plan.actions, Action(row as u8))
             }),

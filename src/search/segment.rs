@@ -1,11 +1,10 @@
 //! The inverted index of a few documents of one group. Once built it never changes.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hasher};
 
-use super::hash::QuickHasher;
 use super::language::Action;
 use super::vocabulary::{FormId, TermId};
+use crate::hash::QuickHasher;
 
 /// With this many documents at most, one byte numbers them and their scores stay in the nearest cache.
 pub const MAX_DOCUMENTS: usize = 256;
@@ -50,12 +49,6 @@ pub struct Features {
     pub plural: Option<TermId>,
     /// A document with none only holds a position, and must not make its system a known word.
     pub has_words: bool,
-}
-
-pub fn name_hash(name: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(name.as_bytes());
-    hasher.finish()
 }
 
 /// Where a term's postings lie: the start, above one byte for the length less one.

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
 use std::sync::Arc;
 
-use super::hash::QuickHasher;
 use super::language::{self, Role};
+use crate::hash::QuickHasher;
 use crate::text;
 
 /// The bits of a `signature` that stand for letters.

@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use serde::de::IgnoredAny;
-
 use crate::protocol::json;
 
 pub const MASK: &str = "***";
@@ -64,7 +62,7 @@ impl<'a> Masker<'a> {
 }
 
 fn is_json(text: &str) -> bool {
-    text.trim_ascii_start().starts_with(['{', '[', '"']) && serde_json::from_str::<IgnoredAny>(text).is_ok()
+    text.trim_ascii_start().starts_with(['{', '[', '"']) && json::is_valid(text)
 }
 
 /// The spans come in the order of their starts; those that overlap are replaced once. `None` without any.

@@ -11,7 +11,7 @@ mod set;
 mod tests;
 
 use std::borrow::Cow;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 pub use classify::is_secret;
 pub use masker::MASK;
@@ -19,26 +19,23 @@ use masker::Masker;
 pub use set::{Secrets, mask_reply};
 
 use crate::protocol::json::Object;
+use crate::threads::lock;
 
 // Shared, because other threads log and run `headersCommand`. Readers take a snapshot, and hold no lock.
 static KNOWN: LazyLock<Mutex<Arc<Secrets>>> = LazyLock::new(Mutex::default);
 
-fn lock() -> MutexGuard<'static, Arc<Secrets>> {
-    KNOWN.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 pub fn known() -> Arc<Secrets> {
-    Arc::clone(&lock())
+    Arc::clone(&lock(&KNOWN))
 }
 
 /// Masks the config's secrets for the rest of the run.
 pub fn register_config(found: Secrets) {
-    Arc::make_mut(&mut lock()).absorb(found);
+    Arc::make_mut(&mut lock(&KNOWN)).absorb(found);
 }
 
 /// Masks a token that will be replaced in time, for as long as it is among the latest.
 pub fn register(credential: &str) {
-    Arc::make_mut(&mut lock()).add_rotating(credential);
+    Arc::make_mut(&mut lock(&KNOWN)).add_rotating(credential);
 }
 
 pub fn mask(text: &str) -> Cow<'_, str> {

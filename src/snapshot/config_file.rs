@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::folder::{CONFIG, FORMAT, Folder, backends_of, file_text};
-use crate::catalog::short_hash;
+use crate::hash::short_hash;
 use crate::log::{self, Level};
 use crate::protocol::json::{self, Object};
 

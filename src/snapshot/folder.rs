@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::fixture::Contents;
-use crate::catalog::{legal, short_hash};
+use crate::catalog::legal;
 use crate::config::JsonFile;
+use crate::hash::short_hash;
 use crate::protocol::json::{self, Object};
 use crate::{files, os};
 

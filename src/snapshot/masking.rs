@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use crate::catalog::short_hash;
+use crate::hash::short_hash;
 use crate::pattern;
 use crate::protocol::json::{self, Object};
 use crate::secrets::{MASK, Secrets};

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::recording::Recording;
 use super::{Inventory, RecordedCall};
 use crate::log::{self, Level};
+use crate::threads;
 
 const MIN_PAUSE: Duration = Duration::from_millis(200);
 const MAX_RETRY_PAUSE: Duration = Duration::from_secs(5);
@@ -39,7 +40,7 @@ struct Queue {
 
 impl Mailbox {
     fn lock(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+        threads::lock(&self.queue)
     }
 
     /// Waits for work, and then for the pause in which more may gather.

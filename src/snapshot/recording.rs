@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use super::canned;
 use super::folder::{Folder, MAX_FILE_BYTES, Saved, fixture_name};
 use super::{BackendInventory, Inventory, RecordedCall, config_file, tool_name};
+use crate::hash::hash;
 use crate::log::{self, Level};
 use crate::protocol::List;
 use crate::protocol::json::{self, Object};
@@ -216,12 +216,10 @@ fn join(key: &str, saved: Option<&str>, offered: Option<&str>) -> Option<String>
 
 /// Equal for entries that answer the same calls.
 fn question(entry: &str, ignored: &[String]) -> u64 {
-    let (entry, mut hasher) = (Object::parse(entry).unwrap_or_default(), DefaultHasher::new());
-    ["tool", "prompt", "resource", "org", "exact"]
-        .map(|key| entry.get(key).map(json::canonical))
-        .hash(&mut hasher);
-    entry.get("arguments").map(|raw| canned::comparable(raw, ignored)).hash(&mut hasher);
-    hasher.finish()
+    let entry = Object::parse(entry).unwrap_or_default();
+    let subject =
+        ["tool", "prompt", "resource", "org", "exact"].map(|key| entry.get(key).map(json::canonical));
+    hash((subject, entry.get("arguments").map(|raw| canned::comparable(raw, ignored))))
 }
 
 /// This run's answers to a call replace an earlier run's. If it got several, they are replayed in order.

@@ -9,8 +9,6 @@ use crate::protocol::json::{self, Object};
 use crate::protocol::schema;
 use crate::text;
 
-/// A backend's schema may nest without end.
-const MAX_DEPTH: usize = 32;
 const DESCRIPTION: &str = "description";
 
 impl Tenants {
@@ -69,7 +67,7 @@ impl Tenants {
         }
         let parts: Vec<String> =
             copies.iter().map(|&place| self.visible_part(&catalog.definition("", &[place]))).collect();
-        self.combine(catalog, copies, &parts.iter().map(String::as_str).collect::<Vec<_>>(), MAX_DEPTH)
+        self.combine(catalog, copies, &parts.iter().map(String::as_str).collect::<Vec<_>>(), json::MAX_DEPTH)
     }
 
     /// `values` holds each copy's raw value at one place. Merged copies have one structure, so they line up.

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::tools::Tools;
 use crate::config::{
-    Connection, Endpoint, Http, HttpFlavor, JsonFile, Language, Org, Policy, Process, Program, ProxyChoice,
-    Route, Scope, Server, Settings, Tenancy, ToolMode,
+    Connection, Endpoint, Http, HttpFlavor, JsonFile, Language, Org, Policy, Process, Program, Route, Scope,
+    Server, Settings, Tenancy, ToolMode,
 };
 use crate::ids::{Id, RouteId};
 use crate::pin::{Definitions, Kind, Pin};
@@ -98,14 +98,9 @@ fn connection(endpoint: Endpoint) -> Connection {
 
 fn http(name: &str, headers: Vec<(String, String)>) -> Connection {
     connection(Endpoint::Http(Http {
-        url: format!("http://{name}.test/"),
         flavor: Some(HttpFlavor::Streamable),
         headers,
-        headers_command: None,
-        ca_file: None,
-        client_identity: None,
-        proxy: ProxyChoice::Direct,
-        oauth: None,
+        ..Http::plain(format!("http://{name}.test/"))
     }))
 }
 

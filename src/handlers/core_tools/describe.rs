@@ -2,12 +2,13 @@
 
 use super::arguments::{Arguments, texts};
 use super::definitions::describe_core_tool;
-use crate::catalog::{Target, hash};
+use crate::catalog::Target;
 use crate::handlers::definitions::definition;
 use crate::handlers::plan::{Effect, Halt};
 use crate::handlers::planner::Planner;
 use crate::handlers::resolve::resolve;
 use crate::handlers::view::View;
+use crate::hash::hash;
 use crate::protocol::{json, result, schema};
 use crate::secrets;
 

@@ -22,7 +22,7 @@ pub fn send(
     headers: &[(&str, &str)],
     body: Option<&str>,
 ) -> Result<Response<String>, String> {
-    let files = TrustFiles { ca_file: config.ca_file.clone(), identity: config.client_identity.clone() };
+    let files = TrustFiles::of(config);
     let origin = Arc::new(Origin::new(url, &config.proxy, Arc::new(Trust::new(files))));
     origin.proxy.clone()?;
     let mut request = if body.is_some() { Request::post(url.uri()) } else { Request::get(url.uri()) };

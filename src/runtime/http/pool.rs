@@ -77,7 +77,7 @@ impl Pool {
 
     /// Backends share connections only if they would have made the same one.
     pub(super) fn origin(&self, url: &Url, config: &Http) -> Arc<Origin> {
-        let files = TrustFiles { ca_file: config.ca_file.clone(), identity: config.client_identity.clone() };
+        let files = TrustFiles::of(config);
         let key = format!("{} {:?} {files:?}", url.origin(), config.proxy);
         let State { origins, trusts, .. } = &mut *lock(&self.0.state);
         let origin = origins.entry(key).or_insert_with(|| {

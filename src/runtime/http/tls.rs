@@ -10,6 +10,7 @@ use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConf
 use ureq::unversioned::transport::DefaultConnector;
 
 use super::errors;
+use crate::config::Http;
 use crate::log;
 use crate::threads::lock;
 
@@ -27,6 +28,12 @@ pub struct TrustFiles {
     pub ca_file: Option<PathBuf>,
     /// The client's certificate and its key.
     pub identity: Option<(PathBuf, PathBuf)>,
+}
+
+impl TrustFiles {
+    pub fn of(config: &Http) -> TrustFiles {
+        TrustFiles { ca_file: config.ca_file.clone(), identity: config.client_identity.clone() }
+    }
 }
 
 pub struct Trust {

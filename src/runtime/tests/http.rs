@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 
 use super::{PATIENCE, Reports, call, reply, reports};
-use crate::config::{Http, HttpFlavor, ProxyChoice};
+use crate::config::{Http, HttpFlavor};
 use crate::ids::RequestId;
 use crate::link::{Lane, Outgoing};
 use crate::runtime::http::{HttpLink, Pool};
@@ -19,16 +19,7 @@ impl Server {
     }
 
     fn config(&self) -> Http {
-        Http {
-            oauth: None,
-            url: format!("http://{}/a/mcp?apikey=hush", self.0.local_addr().unwrap()),
-            flavor: None,
-            headers: Vec::new(),
-            headers_command: None,
-            ca_file: None,
-            client_identity: None,
-            proxy: ProxyChoice::Direct,
-        }
+        Http::plain(format!("http://{}/a/mcp?apikey=hush", self.0.local_addr().unwrap()))
     }
 
     fn link(&self) -> (HttpLink, Reports) {

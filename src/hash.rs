@@ -1,7 +1,24 @@
-//! A hasher for the index, which looks up every word of every tool. The standard one takes several times as long.
+//! Hashes that keep no secret. For one that does, there is `sha256`.
 
-use std::hash::{BuildHasher, Hasher, RandomState};
+use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
+use std::sync::LazyLock;
 
+/// The same within one build of the bridge.
+pub fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Six hex digits of FNV-1a, which, unlike the standard hasher, is the same in every release.
+pub fn short_hash(text: &str, salt: u32) -> String {
+    let hash = text
+        .bytes()
+        .fold(0x811c_9dc5 ^ salt, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    format!("{:06x}", (hash >> 24) ^ (hash & 0xff_ffff))
+}
+
+/// For tables of words and schema keywords, where the standard hasher takes several times as long.
 /// One multiplication for eight bytes. The keys are random, so a backend cannot prepare collisions.
 #[derive(Clone, Copy)]
 pub struct QuickHasher {
@@ -11,8 +28,11 @@ pub struct QuickHasher {
 
 impl Default for QuickHasher {
     fn default() -> Self {
-        let random = RandomState::new();
-        Self { state: random.hash_one(0), key: random.hash_one(1) }
+        static KEYED: LazyLock<QuickHasher> = LazyLock::new(|| {
+            let random = RandomState::new();
+            QuickHasher { state: random.hash_one(0), key: random.hash_one(1) }
+        });
+        *KEYED
     }
 }
 
