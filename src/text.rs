@@ -1,4 +1,4 @@
-//! Small jobs on text that is meant for people.
+//! Small jobs on text.
 
 use std::borrow::Cow;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -15,6 +15,15 @@ pub fn is_han(character: char) -> bool {
 /// The text with line breaks and every other control character as spaces.
 pub fn one_line(text: &str) -> String {
     text.replace(is_control, " ")
+}
+
+/// How many bytes come before the first CR or LF.
+pub fn line_length(bytes: &[u8]) -> usize {
+    let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
+    // Without an early exit inside a block, the compiler checks all its bytes at once.
+    let is_clear = |block: &&[u8; 64]| !block.iter().fold(false, |found, byte| found | is_break(byte));
+    let clear = bytes.as_chunks().0.iter().take_while(is_clear).count() * 64;
+    bytes[clear..].iter().position(is_break).map_or(bytes.len(), |at| clear + at)
 }
 
 /// At most `max` characters, the last being `…` if some were cut.

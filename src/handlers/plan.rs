@@ -113,7 +113,7 @@ pub struct ToolList {
     pub(super) version: u64,
     pub(super) rows: std::vec::IntoIter<Row>,
     pub(super) is_modern: bool,
-    /// The array so far, without its closing bracket.
+    /// The result so far, without its closing bracket and brace.
     pub(super) json: String,
 }
 

@@ -41,7 +41,7 @@ pub(super) fn list(planner: &mut Planner) -> Step {
         version,
         rows: rows.into_iter(),
         is_modern,
-        json: format!("[{}", core.join(",")),
+        json: format!(r#"{{"tools":[{}"#, core.join(",")),
     }))
 }
 
@@ -82,13 +82,16 @@ pub fn write_some(view: View, list: &mut ToolList) -> Progress {
             envelope::set_meta(&mut definition, ALWAYS_LOAD, Some("true"));
         }
         apps::adapt(view, &mut definition, entry.copies[0], row.is_app_copy);
-        list.json.extend([if list.json == "[" { "" } else { "," }, &definition.to_json()]);
+        list.json.extend([if list.json.ends_with('[') { "" } else { "," }, &definition.to_json()]);
     }
     if list.rows.len() > 0 {
         return Progress::Unfinished;
     }
-    let result = Object::new().with("tools", std::mem::take(&mut list.json) + "]");
-    let result =
-        if list.is_modern { envelope::modern_result(result, "tools/list") } else { result.to_json() };
+    // The list may be many megabytes, so what the era adds is appended, and nothing is copied.
+    let mut result = std::mem::take(&mut list.json) + "]";
+    match list.is_modern {
+        true => result.extend([",", &envelope::modern_result(Object::new(), "tools/list")[1..]]),
+        false => result.push('}'),
+    }
     Progress::Finished(Reply::Result(result.into()))
 }

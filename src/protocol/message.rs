@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 
 use super::json::{self, Object};
 use super::walk;
+use crate::text::line_length;
 
 pub const PARSE_ERROR: i64 = -32700;
 pub const INVALID_REQUEST: i64 = -32600;
@@ -127,7 +128,7 @@ impl Message {
         })?;
         // An indented HTTP reply has to fit on one line.
         let content = text.trim_ascii_end().as_bytes();
-        if content.contains(&b'\n') || content.contains(&b'\r') {
+        if line_length(content) < content.len() {
             return Message::parse(json::compact(&text));
         }
         let span = |part: &str| json::span(&text, part);

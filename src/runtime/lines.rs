@@ -1,10 +1,10 @@
 //! Cuts a byte stream into lines, in bounded memory.
 
 use std::collections::VecDeque;
-use std::io::BufRead;
 use std::mem;
 
 use crate::protocol::message::guess_id;
+use crate::text::line_length;
 
 pub const END_BYTES: usize = 512;
 
@@ -63,9 +63,8 @@ impl Lines {
 
     pub fn push(&mut self, mut bytes: &[u8]) {
         while !bytes.is_empty() {
-            let rest = bytes;
-            // The standard library's fast search for a byte. It cannot fail on a slice.
-            let piece = &rest[..bytes.skip_until(b'\n').unwrap_or(rest.len())];
+            let piece;
+            (piece, bytes) = bytes.split_at(bytes.len().min(line_length(bytes) + 1));
             self.extend(piece.strip_suffix(b"\n").unwrap_or(piece));
             if piece.ends_with(b"\n") {
                 self.end_line();

@@ -72,7 +72,7 @@ impl Index {
     /// its documents, and ties go to the lower number.
     pub fn search(&self, query: &Query, entry: impl Fn(DocId) -> Option<usize>) -> Found {
         let plan = plan::plan(query, &self.vocabulary);
-        let scorer = Scorer::new(&plan, query.text);
+        let mut scorer = Scorer::new(&plan, query.text);
         let mut top = TopHits::new(query.limit);
         // A shared segment is scored once for all the groups whose names make no difference.
         let mut scored = HashMap::with_hasher(QuickHasher::default());

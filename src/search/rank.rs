@@ -85,6 +85,9 @@ pub struct Scorer<'a> {
     plural: f32,
     /// How much a tool gains from how well the rest of its group matches.
     context: f32,
+    /// By document, and blank between segments: clearing them for each would cost more than the scoring.
+    sums: Vec<Sum>,
+    best: Vec<Match>,
 }
 
 impl<'a> Scorer<'a> {
@@ -100,6 +103,8 @@ impl<'a> Scorer<'a> {
             named_verb: 1.0 + certainty * if plan.actions.is_empty() { LISTS } else { NAMED },
             plural: if plan.plural { certainty * PLURAL } else { 0.0 },
             context: if plan.is_task() { CONTEXT } else { 0.0 },
+            sums: vec![Sum::default(); MAX_DOCUMENTS],
+            best: vec![Match::default(); MAX_DOCUMENTS],
         }
     }
 
@@ -112,11 +117,9 @@ impl<'a> Scorer<'a> {
     }
 
     /// The number and score of every hit. `before` documents of the group precede the segment.
-    pub fn score(&self, segment: &Segment, system: &[TermId], before: usize) -> Vec<(u8, f32)> {
+    pub fn score(&mut self, segment: &Segment, system: &[TermId], before: usize) -> Vec<(u8, f32)> {
         let (len, titles) = (segment.documents.len(), title_sizes(segment, system));
-        let mut sums = vec![Sum::default(); len];
-        let mut best = vec![Match::default(); len];
-        let mut found = Vec::with_capacity(len);
+        let (mut found, mut matched) = (Vec::with_capacity(len), Vec::with_capacity(len));
         for word in &self.plan.words {
             for alternative in &word.alternatives {
                 let postings: Cow<[_]> = if system.contains(&alternative.term) {
@@ -128,7 +131,7 @@ impl<'a> Scorer<'a> {
                     postings.iter().filter(|posting| posting.strength > 0 || alternative.in_details)
                 {
                     let (best, next) =
-                        (&mut best[usize::from(posting.document)], Match::new(alternative, posting));
+                        (&mut self.best[usize::from(posting.document)], Match::new(alternative, posting));
                     if best.score == 0.0 {
                         found.push(usize::from(posting.document));
                     }
@@ -138,13 +141,21 @@ impl<'a> Scorer<'a> {
                 }
             }
             for document in found.drain(..) {
-                sums[document].add(word, std::mem::take(&mut best[document]));
+                if self.sums[document].score == 0.0 {
+                    matched.push(document);
+                }
+                self.sums[document].add(word, std::mem::take(&mut self.best[document]));
             }
         }
-        let total: f32 = sums.iter().map(|sum| sum.score).sum();
+        // A name without words can still be asked for whole.
+        if self.plan.words.is_empty() {
+            matched.extend(0..len);
+        }
+        let total: f32 = matched.iter().map(|&document| self.sums[document].score).sum();
         let context = self.context * total / (before + len + 1) as f32;
-        let mut hits = Vec::with_capacity(len);
-        for (document, (features, sum)) in segment.documents.iter().zip(&sums).enumerate() {
+        let mut hits = Vec::with_capacity(matched.len());
+        for document in matched {
+            let (features, sum) = (&segment.documents[document], std::mem::take(&mut self.sums[document]));
             if features.name_hash == self.name_hash {
                 hits.push((document as u8, f32::MAX));
             } else if sum.matches >= self.plan.min_matches {

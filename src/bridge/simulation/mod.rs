@@ -11,6 +11,7 @@ mod tools;
 mod world;
 
 use std::panic::{self, AssertUnwindSafe};
+use std::thread;
 
 use schedule::{Coverage, Schedule};
 use world::World;
@@ -67,15 +68,29 @@ fn run(seed: u64, is_traced: bool, coverage: &mut Coverage) {
     World::new(Schedule::new(seed, is_traced, coverage)).run();
 }
 
+/// The seeds that fail, up to a few, and what the schedules came to.
+fn run_all(seeds: impl Iterator<Item = u64>) -> (Vec<u64>, Coverage) {
+    let mut coverage = Coverage::new();
+    let fails =
+        |&seed: &u64| panic::catch_unwind(AssertUnwindSafe(|| run(seed, false, &mut coverage))).is_err();
+    (seeds.filter(fails).take(MAX_FAILURES).collect(), coverage)
+}
+
 #[test]
 fn every_schedule_keeps_the_invariants() {
-    let mut coverage = Coverage::new();
+    let (mut failed, mut coverage) = (Vec::new(), Coverage::new());
     if let Ok(seed) = std::env::var("SIMULATION_SEED") {
         return run(seed.parse().expect("SIMULATION_SEED is a number"), true, &mut coverage);
     }
-    let fails =
-        |&seed: &u64| panic::catch_unwind(AssertUnwindSafe(|| run(seed, false, &mut coverage))).is_err();
-    let failed: Vec<_> = (0..SCHEDULES).filter(fails).take(MAX_FAILURES).collect();
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let start = |first: u64| thread::spawn(move || run_all((first..SCHEDULES).step_by(cores)));
+    for share in (0..cores as u64).map(start).collect::<Vec<_>>() {
+        let (seeds, situations) = share.join().unwrap();
+        failed.extend(seeds);
+        for (situation, count) in situations {
+            *coverage.entry(situation).or_default() += count;
+        }
+    }
     assert!(failed.is_empty(), "seeds {failed:?} fail; for a trace, rerun with one as SIMULATION_SEED");
     println!("{coverage:#?}");
     for situation in SITUATIONS {

@@ -10,25 +10,21 @@ const MAX_KEYWORD_BYTES: usize = 384;
 /// The start of each description and `enum` string at any depth, one to a line.
 pub fn details(schema: &str) -> String {
     let mut details = String::with_capacity(MAX_KEYWORD_BYTES);
-    // Looking for the keys as text is several times as fast as walking the schema.
-    for key in [r#""description""#, r#""enum""#].into_iter().filter(|&key| schema.contains(key)) {
-        let (mut rest, end) = (schema, details.len() + MAX_KEYWORD_BYTES);
-        for (at, _) in schema.match_indices(key) {
-            if at < schema.len() - rest.len() {
-                continue;
-            }
-            // An object here is the schema of a parameter with this name.
-            let after = schema[at + key.len()..].trim_ascii_start().strip_prefix(':');
-            let Some(after) = after.filter(|after| !after.trim_ascii_start().starts_with('{')) else {
-                continue;
-            };
-            rest = after;
-            let Some(value) = take_value(&mut rest).filter(|_| details.len() < end) else { break };
-            for text in json::one_or_many(value).into_iter().filter_map(json::string) {
-                if details.len() < end {
-                    details.push_str(&text[..text.floor_char_boundary(MAX_STRING_BYTES)]);
-                    details.push('\n');
-                }
+    let mut keywords = [(r#""description""#, MAX_KEYWORD_BYTES), (r#""enum""#, MAX_KEYWORD_BYTES)];
+    let mut rest = schema;
+    // Looking at what stands before each colon is several times as fast as walking the schema.
+    while let Some(colon) = rest.bytes().position(|byte| byte == b':') {
+        let before = rest[..colon].trim_ascii_end();
+        rest = rest[colon + 1..].trim_ascii_start();
+        let keyword = keywords.iter_mut().find(|(key, _)| before.ends_with(key));
+        // An object here is the schema of a parameter with this name.
+        let Some((_, room @ 1..)) = keyword.filter(|_| !rest.starts_with('{')) else { continue };
+        let Some(value) = take_value(&mut rest) else { break };
+        for text in json::one_or_many(value).into_iter().filter_map(json::string) {
+            if *room > 0 {
+                let start = &text[..text.floor_char_boundary(MAX_STRING_BYTES)];
+                details.extend([start, "\n"]);
+                *room = room.saturating_sub(start.len() + 1);
             }
         }
     }

@@ -186,8 +186,9 @@ fn literal(raw: &str) -> String {
 fn format_in(description: &str) -> Option<&str> {
     let line = description.trim_start().lines().next()?;
     let lower = line.to_ascii_lowercase();
-    let (start, words) =
-        FORMATS.iter().chain(&LEAD_INS).filter_map(|words| Some((lower.find(words)?, words))).min()?;
+    // `contains` needs no set-up, and `find` does.
+    let present = FORMATS.iter().chain(&LEAD_INS).filter(|words| lower.contains(*words));
+    let (start, words) = present.filter_map(|words| Some((lower.find(words)?, words))).min()?;
     let mut end = start + words.len();
     if LEAD_INS.contains(words) {
         let stops =

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::references::References;
+use crate::hash::QuickHasher;
 use crate::protocol::json::{self, Kind, MAX_DEPTH, Object};
 
 const MAX_VARIANTS: usize = 64;
@@ -20,7 +21,7 @@ pub struct Types<'a> {
     pub(super) all: Vec<Type<'a>>,
     pub root: TypeId,
     references: References<'a>,
-    by_address: HashMap<*const u8, TypeId>,
+    by_address: HashMap<*const u8, TypeId, QuickHasher>,
 }
 
 #[derive(Clone, Default)]
@@ -47,7 +48,7 @@ pub(super) struct Variant<'a> {
 #[derive(Clone, Default)]
 pub(super) struct Fields<'a> {
     pub list: Vec<Field<'a>>,
-    places: HashMap<Cow<'a, str>, usize>,
+    places: HashMap<Cow<'a, str>, usize, QuickHasher>,
 }
 
 #[derive(Clone)]
@@ -80,7 +81,7 @@ impl<'a> Fields<'a> {
 impl<'a> Types<'a> {
     pub fn of(schema: &'a str) -> Self {
         let (all, references) = (vec![Type::default(), Type::unread()], References::new(schema));
-        let mut types = Types { all, root: ANY, references, by_address: HashMap::new() };
+        let mut types = Types { all, root: ANY, references, by_address: HashMap::default() };
         types.root = types.read(schema, 0);
         types
     }
@@ -119,7 +120,7 @@ impl<'a> Types<'a> {
             return UNREAD;
         }
         let Some(schema) = Object::parse(raw) else { return ANY };
-        let keywords: HashMap<_, _> = schema.into_members().collect();
+        let keywords: HashMap<_, _, QuickHasher> = schema.into_members().collect();
         let get = |keyword: &str| keywords.get(keyword).copied();
         // Older drafts ignore what stands beside a reference, so nothing can be concluded from it.
         if let Some(reference) = get("$ref").and_then(json::string) {
@@ -159,7 +160,7 @@ impl<'a> Types<'a> {
             return Type { variants: variants.collect(), is_strict: true, is_partial: false };
         }
         let names = get("type").map(json::one_or_many).unwrap_or_default();
-        let names: HashSet<_> = names.into_iter().filter_map(json::string).collect();
+        let names: HashSet<_, QuickHasher> = names.into_iter().filter_map(json::string).collect();
         let is_known = |name: &str| name == "integer" || Kind::ALL.iter().any(|kind| kind.name() == name);
         let is_strict = !names.is_empty() && names.iter().all(|name| is_known(name));
         let mut variants = Vec::new();

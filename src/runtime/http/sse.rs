@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::de::IgnoredAny;
 
 use crate::runtime::lines::{END_BYTES, Ends};
+use crate::text::line_length;
 
 /// Of a field's name, and of any value but `data`.
 const MAX_FIELD_BYTES: usize = 4096;
@@ -61,14 +62,6 @@ pub fn read_events(
             rest = &rest[used..];
         }
     }
-}
-
-fn line_length(bytes: &[u8]) -> usize {
-    let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
-    // Without an early exit inside a block, the compiler checks all its bytes at once.
-    let is_clear = |block: &&[u8; 64]| !block.iter().fold(false, |found, byte| found | is_break(byte));
-    let clear = bytes.as_chunks().0.iter().take_while(is_clear).count() * 64;
-    bytes[clear..].iter().position(is_break).map_or(bytes.len(), |at| clear + at)
 }
 
 #[derive(Default, PartialEq)]
