@@ -20,9 +20,11 @@ pub fn one_line(text: &str) -> String {
 /// How many bytes come before the first CR or LF.
 pub fn line_length(bytes: &[u8]) -> usize {
     let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
-    // Without an early exit inside a block, the compiler checks all its bytes at once.
-    let is_clear = |block: &&[u8; 64]| !block.iter().fold(false, |found, byte| found | is_break(byte));
-    let clear = bytes.as_chunks().0.iter().take_while(is_clear).count() * 64;
+    // Eight bytes at a time, since a build for size is not vectorised. One up to CR borrows its high bit.
+    let has_low_byte =
+        |word: u64| word.wrapping_sub(0x0e0e_0e0e_0e0e_0e0e) & !word & 0x8080_8080_8080_8080 != 0;
+    let is_clear = |word: &&[u8; 8]| !has_low_byte(u64::from_le_bytes(**word)) || !word.iter().any(is_break);
+    let clear = bytes.as_chunks().0.iter().take_while(is_clear).count() * 8;
     bytes[clear..].iter().position(is_break).map_or(bytes.len(), |at| clear + at)
 }
 
@@ -99,5 +101,17 @@ pub fn list(names: impl IntoIterator<Item = impl AsRef<str>>, max: usize) -> Str
     match names.count() {
         0 => shown.join(", "),
         rest => format!("{}, … (+{rest})", shown.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_line_ends_at_its_first_break() {
+        let mut random = crate::random::Random(1);
+        for _ in 0..2_000 {
+            let text = random.text(&["\n", "\r", "\t", "\u{e}", "查询", "a longer piece", "\0"], 12);
+            assert_eq!(super::line_length(text.as_bytes()), text.find(['\n', '\r']).unwrap_or(text.len()));
+        }
     }
 }

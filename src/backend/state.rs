@@ -18,11 +18,13 @@ use crate::link::{Command, Headers};
 use crate::log::Level;
 use crate::protocol::Severity;
 use crate::protocol::revision::Identity;
+use crate::secrets::Secrets;
 
 pub struct Backend {
     pub(super) name: String,
     pub(super) connection: Connection,
     pub(super) is_route: bool,
+    url_secrets: Secrets,
     /// The client, in whose name the backend is opened.
     pub(super) client: Rc<Identity>,
     /// What an older client asked for with `logging/setLevel`.
@@ -100,12 +102,17 @@ impl Backend {
         if let Endpoint::Broken(reason) = &connection.endpoint {
             supervisor.on_failure(reason, true);
         }
+        let mut url_secrets = Secrets::default();
+        if let Endpoint::Http(http) = &connection.endpoint {
+            url_secrets.note_url(&http.url);
+        }
         let id = LinkId { backend: id, generation: 0 };
         Backend {
             name: name.into(),
             opening: Opening::first(&connection.endpoint, is_route),
             connection,
             is_route,
+            url_secrets,
             client: Rc::default(),
             client_log_level: None,
             phase: Phase::Closed,
@@ -198,6 +205,11 @@ impl Backend {
     pub fn mirrors_headers(&self) -> bool {
         self.is_http()
             && matches!(self.opening, Some(Opening::Handshake { revision, .. }) if revision.is_modern())
+    }
+
+    /// The credentials in its URL.
+    pub fn url_secrets(&self) -> &Secrets {
+        &self.url_secrets
     }
 
     /// The user's headers that a call may carry now.

@@ -9,7 +9,6 @@ use super::{tasks, uris};
 use crate::audit::Outcome;
 use crate::backend;
 use crate::catalog::Source;
-use crate::config::Endpoint;
 use crate::ids::BackendId;
 use crate::protocol::envelope;
 use crate::protocol::json::{self, Object};
@@ -96,7 +95,8 @@ fn in_client_era(message: Message, method: &str, is_modern: bool) -> (Reply<'sta
 
 /// The credentials that went out with a call.
 fn sent_secrets(view: View, backend: BackendId, token: Option<&str>, known: &Secrets) -> Secrets {
-    let (backend, mut sent) = (&view.backends[backend], Secrets::default());
+    let backend = &view.backends[backend];
+    let mut sent = backend.url_secrets().clone();
     let headers = backend
         .sent_headers()
         .filter(|(name, value)| secrets::is_secret(name, value))
@@ -105,9 +105,6 @@ fn sent_secrets(view: View, backend: BackendId, token: Option<&str>, known: &Sec
         headers.chain(&view.catalog.policy().fixed_credentials).filter(|value| !known.is_only_suspect(value))
     {
         sent.add(value);
-    }
-    if let Endpoint::Http(http) = backend.endpoint() {
-        sent.note_url(&http.url);
     }
     if let Some(token) = token {
         sent.add(token);

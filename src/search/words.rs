@@ -39,7 +39,8 @@ pub fn split(text: &str, mut each: impl FnMut(&str, Shape)) {
         // Most of any text is runs of small ASCII letters. Taking them whole saves much of the time.
         let text = rest.as_str();
         let len = text.bytes().take_while(u8::is_ascii_lowercase).count();
-        if len > 0 && previous == Class::Other && text.as_bytes().get(len) == Some(&b' ') {
+        let is_separator = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
+        if len > 0 && previous == Class::Other && text.as_bytes().get(len).is_some_and(is_separator) {
             each(&text[..len], Shape::Spaced);
             rest = text[len + 1..].chars();
             continue;
