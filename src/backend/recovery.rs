@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use super::event::{BackendEvent, CallFailure};
+use super::listing::Listing;
 use super::negotiation::Opening;
 use super::pending::{Pending, Purpose};
 use super::request::Request;
@@ -79,6 +80,11 @@ impl Backend {
             return false;
         };
         (pending.was_resent, pending.deadline) = (true, None);
+        // A cursor, and the pages before it, belong to the session that gave them.
+        if let Purpose::Page(listing) = &mut pending.purpose {
+            *listing = Listing::new(listing.list);
+            pending.request = Request::new(listing.list.method(), Object::new());
+        }
         let is_first_to_notice = pending.sent_in.take() == Some(self.session_number);
         let is_bound = pending.request.is_bound_to_session;
         let bound = if is_bound { self.pending.remove(&id) } else { None };

@@ -1,4 +1,4 @@
-//! What a backend hands back to be judged again. The tests under `tests/` cover the rest.
+//! What becomes of requests when a session is lost. The tests under `tests/` cover the rest.
 
 use std::time::{Duration, Instant};
 
@@ -8,6 +8,7 @@ use crate::config::{Connection, Endpoint, Http};
 use crate::context::Context;
 use crate::ids::{BackendId, RequestId};
 use crate::link::{Command, Failure, Reach, Report};
+use crate::protocol::List;
 use crate::protocol::json::Object;
 use crate::protocol::message::Reply;
 
@@ -15,6 +16,8 @@ struct Scene {
     cx: Context,
     backend: Backend,
     calls_sent: usize,
+    /// The `tools/list` requests so far.
+    pages: Vec<(RequestId, String)>,
 }
 
 impl Scene {
@@ -23,7 +26,7 @@ impl Scene {
         let (now, time) = (Instant::now(), Duration::from_secs(1));
         let connection = Connection { endpoint, list_timeout: time, call_timeout: time };
         let backend = Backend::new(BackendId::default(), "web", connection, false, now);
-        Scene { cx: Context::new(now), backend, calls_sent: 0 }
+        Scene { cx: Context::new(now), backend, calls_sent: 0, pages: Vec::new() }
     }
 
     fn call(&mut self) -> RequestId {
@@ -40,6 +43,12 @@ impl Scene {
         self.report(Report::Failed { request, failure: Failure::new(reach, "refused") });
     }
 
+    fn answer_page(&mut self, result: &str) {
+        self.run();
+        let message = Reply::Result(result.into()).as_received(self.pages.last().unwrap().0.0).unwrap();
+        self.report(Report::Message { message, during: None });
+    }
+
     /// Plays the server's part in handshakes, and returns the calls that were handed back.
     fn run(&mut self) -> Vec<RequestId> {
         while let Some(action) = self.cx.next_action() {
@@ -47,6 +56,8 @@ impl Scene {
             let request = outgoing.request.unwrap();
             if outgoing.text.contains("tools/call") {
                 self.calls_sent += 1;
+            } else if outgoing.text.contains("tools/list") {
+                self.pages.push((request, outgoing.text));
             } else if outgoing.text.contains("initialized") {
                 self.report(Report::Delivered(request));
             } else {
@@ -80,4 +91,19 @@ fn a_header_mismatch_is_handed_back() {
     scene.run();
     scene.refuse(call, 400, r#"{"error":{"code":-32020,"message":"Header mismatch"}}"#);
     assert_eq!((scene.run(), scene.calls_sent), (vec![call], 1));
+}
+
+#[test]
+fn a_list_starts_again_in_a_new_session() {
+    let mut scene = Scene::new();
+    scene.backend.list(&mut scene.cx, List::Tools);
+    scene.answer_page(r#"{"tools":[{"name":"old"}],"nextCursor":"2"}"#);
+    scene.run();
+    scene.refuse(scene.pages[1].0, 404, "");
+    scene.answer_page(r#"{"tools":[{"name":"new"}]}"#);
+    assert!(scene.pages[1].1.contains("cursor") && !scene.pages[2].1.contains("cursor"));
+    let Some(BackendEvent::Listed { listing: Ok(listing), .. }) = scene.backend.events.pop_back() else {
+        panic!("no list")
+    };
+    assert_eq!(listing.items, [r#"{"name":"new"}"#.into()]);
 }

@@ -9,15 +9,17 @@ use super::{tasks, uris};
 use crate::audit::Outcome;
 use crate::backend;
 use crate::catalog::Source;
+use crate::client::Responder;
 use crate::ids::BackendId;
 use crate::protocol::envelope;
 use crate::protocol::json::{self, Object};
-use crate::protocol::message::{Kind, Message, Reply};
+use crate::protocol::message::{INTERNAL_ERROR, Kind, Message, Reply};
 use crate::secrets::{self, Secrets};
 use crate::snapshot::RecordedCall;
 
 /// How a 2025-11-25 server says that a person has to visit a URL first.
 const URL_ELICITATION_REQUIRED: i64 = -32042;
+const UNASKED_TASK: &str = "The backend has started a task, which this client did not ask for and cannot follow. It may still run; check before repeating the call.";
 
 pub struct Answer {
     pub backend: BackendId,
@@ -81,6 +83,9 @@ fn in_client_era(message: Message, method: &str, is_modern: bool) -> (Reply<'sta
         );
     }
     let body = message.body();
+    if !is_modern && body.get("resultType") == Some(r#""task""#) {
+        return (Responder::refusal(method, false, INTERNAL_ERROR, UNASKED_TASK), Outcome::Failed);
+    }
     let outcome = match body.is_true("isError") {
         _ if envelope::needs_input(&body) => Outcome::InputRequired,
         true => Outcome::ToolError,

@@ -133,11 +133,14 @@ impl Headers {
     }
 
     fn announce(&self, pairs: &Pairs) {
+        let mut suspects = secrets::Secrets::default();
         for (name, value) in pairs {
-            if secrets::is_secret(name, value) {
-                secrets::register(value);
+            match secrets::is_secret(name, value) {
+                true => secrets::register(value),
+                false => suspects.note_named(name, value),
             }
         }
+        secrets::register_config(suspects);
         (self.post)(Mail::Report(Report::Printed(pairs.clone())));
     }
 

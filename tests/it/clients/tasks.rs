@@ -98,3 +98,11 @@ fn a_failed_tasks_result_loses_all_of_its_backends_secrets() {
     let task = begin(&mut client, "m__act");
     assert_eq!(text(&client.result("tasks/get", task)["result"]), "bad key ***");
 }
+
+#[test]
+fn a_task_that_an_older_client_cannot_follow_is_no_success() {
+    let world = World::new();
+    let child = world.child("a", script(text_result("done")));
+    let mut client = world.serve(json!({"servers": {"a": child.entry}}));
+    has(client.refused("a__act", json!({})), &["started a task", "may still run"]);
+}

@@ -166,3 +166,15 @@ fn an_error_result_loses_its_backends_secrets_whatever_they_are_called() {
     }
     lacks(client.status(), &keys);
 }
+
+#[test]
+fn an_error_loses_a_plain_word_that_headers_command_printed_as_a_key() {
+    let world = World::new();
+    let echo = http_tool(|request, response| {
+        response.send(500, "text/plain", &format!("bad key {}", request.header("x-api-key").unwrap()))
+    });
+    let printed = world.write("headers.json", r#"{"X-Api-Key":"hushhushhush"}"#);
+    let web = json!({"url": echo.url("/mcp"), "headersCommand": [*MOCK, "--cat", printed]});
+    let mut client = world.serve(json!({"servers": {"web": web}}));
+    has(client.refused("web__act", json!({})), &["bad key ***"]);
+}
