@@ -29,6 +29,10 @@ pub struct Request {
 }
 
 impl Request {
+    pub fn new(message: Message, sender: Option<Identity>) -> Request {
+        Request { message, sender, waited: Vec::new(), files: None, result_id: None }
+    }
+
     pub fn is_modern(&self) -> bool {
         self.sender.is_some()
     }
@@ -109,7 +113,7 @@ pub struct ToolList {
     pub(super) version: u64,
     pub(super) rows: std::vec::IntoIter<Row>,
     pub(super) is_modern: bool,
-    /// The array so far, without its closing bracket.
+    /// The result so far, without its closing bracket and brace.
     pub(super) json: String,
 }
 

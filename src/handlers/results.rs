@@ -9,16 +9,17 @@ use super::{tasks, uris};
 use crate::audit::Outcome;
 use crate::backend;
 use crate::catalog::Source;
-use crate::config::Endpoint;
+use crate::client::Responder;
 use crate::ids::BackendId;
 use crate::protocol::envelope;
 use crate::protocol::json::{self, Object};
-use crate::protocol::message::{Kind, Message, Reply};
+use crate::protocol::message::{INTERNAL_ERROR, Kind, Message, Reply};
 use crate::secrets::{self, Secrets};
 use crate::snapshot::RecordedCall;
 
 /// How a 2025-11-25 server says that a person has to visit a URL first.
 const URL_ELICITATION_REQUIRED: i64 = -32042;
+const UNASKED_TASK: &str = "The backend has started a task, which this client did not ask for and cannot follow. It may still run; check before repeating the call.";
 
 pub struct Answer {
     pub backend: BackendId,
@@ -42,10 +43,8 @@ pub fn finish(view: View, request: &Request, Answer { backend, purpose, sent, me
     };
     let reply = secrets::mask_reply(reply, &own, &known);
     let mut finished = Finished { reply, outcome, effects: Vec::new(), task: None };
-    if view.is_recording
-        && outcome != Outcome::InputRequired
-        && let Some(source) = view.catalog.source_of(backend)
-    {
+    if view.is_recording && outcome != Outcome::InputRequired {
+        let source = view.catalog.source(view.catalog.source_of(backend));
         let call = RecordedCall::of_item(&source.name, sent.method, &sent.params, &finished.reply, &known);
         finished.effects.extend(call.map(Effect::Record));
     }
@@ -84,6 +83,9 @@ fn in_client_era(message: Message, method: &str, is_modern: bool) -> (Reply<'sta
         );
     }
     let body = message.body();
+    if !is_modern && body.get("resultType") == Some(r#""task""#) {
+        return (Responder::refusal(method, false, INTERNAL_ERROR, UNASKED_TASK), Outcome::Failed);
+    }
     let outcome = match body.is_true("isError") {
         _ if envelope::needs_input(&body) => Outcome::InputRequired,
         true => Outcome::ToolError,
@@ -98,7 +100,8 @@ fn in_client_era(message: Message, method: &str, is_modern: bool) -> (Reply<'sta
 
 /// The credentials that went out with a call.
 fn sent_secrets(view: View, backend: BackendId, token: Option<&str>, known: &Secrets) -> Secrets {
-    let (backend, mut sent) = (&view.backends[backend], Secrets::default());
+    let backend = &view.backends[backend];
+    let mut sent = backend.url_secrets().clone();
     let headers = backend
         .sent_headers()
         .filter(|(name, value)| secrets::is_secret(name, value))
@@ -107,9 +110,6 @@ fn sent_secrets(view: View, backend: BackendId, token: Option<&str>, known: &Sec
         headers.chain(&view.catalog.policy().fixed_credentials).filter(|value| !known.is_only_suspect(value))
     {
         sent.add(value);
-    }
-    if let Endpoint::Http(http) = backend.endpoint() {
-        sent.note_url(&http.url);
     }
     if let Some(token) = token {
         sent.add(token);

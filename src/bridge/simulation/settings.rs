@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use super::tools::Tools;
 use crate::config::{
-    Connection, Endpoint, Http, HttpFlavor, JsonFile, Language, Org, Policy, Process, Program, ProxyChoice,
-    Route, Scope, Server, Settings, Tenancy, ToolMode,
+    Connection, Endpoint, Http, HttpFlavor, JsonFile, Language, Org, Policy, Process, Program, Route, Scope,
+    Server, Settings, Tenancy, ToolMode,
 };
+use crate::ids::{Id, RouteId};
 use crate::pin::{Definitions, Kind, Pin};
 use crate::random::Random;
 
@@ -97,14 +98,9 @@ fn connection(endpoint: Endpoint) -> Connection {
 
 fn http(name: &str, headers: Vec<(String, String)>) -> Connection {
     connection(Endpoint::Http(Http {
-        url: format!("http://{name}.test/"),
         flavor: Some(HttpFlavor::Streamable),
         headers,
-        headers_command: None,
-        ca_file: None,
-        client_identity: None,
-        proxy: ProxyChoice::Direct,
-        oauth: None,
+        ..Http::plain(format!("http://{name}.test/"))
     }))
 }
 
@@ -122,13 +118,13 @@ fn tenancy() -> Tenancy {
         id: Some(id.to_string()),
         requires_login: true,
         scope: Scope::default(),
-        route,
+        route: RouteId::new(route),
         connection,
     });
     Tenancy {
         home: "home".into(),
         gateway: None,
-        routes: vec![route(0, 2), route(1, 1)],
+        routes: [route(0, 2), route(1, 1)].into_iter().collect(),
         orgs: orgs.collect(),
         unavailable: Vec::new(),
         sole_org: false,
