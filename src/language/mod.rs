@@ -43,9 +43,13 @@ fn fill(template: &str, values: &[&str], tries: &mut u32) -> Option<String> {
     let mut filled = String::new();
     for value in values {
         let piece = pieces.next()?;
-        match piece.strip_suffix('@') {
-            Some(piece) => filled.extend([piece, &to_chinese(value, tries)?]),
-            None => filled.extend([piece, value]),
+        if let Some(piece) = piece.strip_suffix('@') {
+            filled.extend([piece, &to_chinese(value, tries)?]);
+        } else if piece.ends_with('~') || !value.contains("; ") {
+            filled.extend([piece.trim_end_matches('~'), value]);
+        } else {
+            // More clauses than a name has: this is some other message.
+            return None;
         }
     }
     Some(filled + pieces.next()?)

@@ -113,7 +113,7 @@ fn a_call_that_fails_on_the_way() {
     let mut client = world
         .serve(json!({"language": "zh", "gateway": server.url(""), "orgs": [org], "callTimeoutMs": 1500}));
     for (how, parts) in [
-        ("busy", &["返回了 HTTP 503", "(it was stopped; send less)；请稍后重试", "结果未知"][..]),
+        ("busy", &["返回了 HTTP 503", "（it was stopped; send less）；请稍后重试", "结果未知"][..]),
         ("key", &["返回了 HTTP 403", "没有带网关密钥", "请求被拒绝"]),
         ("page", &["不是 JSON（expected value at line 1 column 1）", "结果未知"]),
         ("slow", &["超时", "结果未知"]),
@@ -136,6 +136,15 @@ fn a_route_that_is_down() {
     let wms = items(&status["backends"]).iter().find(|backend| backend["name"] == "wms").unwrap();
     assert_eq!(wms["state"], "down");
     is_chinese(wms["lastError"].as_str().unwrap(), &["连接被"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_message_without_a_translation_stays_whole() {
+    let child = json!({"command": "sh", "args": ["-c", "echo /data does not exist >&2; exit 1"]});
+    let factory = chinese_factory();
+    let mut client = factory.serve(json!({"mcpServers": {"files": child}}));
+    has(client.refused("files__read", json!({})), &["files is down: it ended", "/data does not exist"]);
 }
 
 #[test]
