@@ -64,6 +64,7 @@ impl Tenants {
         }
         match json::string(first) {
             Some(key) => Ok(Some(key.into_owned())),
+            None if first.starts_with('[') => Err(self.say(Text::ListInDirectCall)),
             None => Err(self.say(Text::UnknownOrg(first))),
         }
     }

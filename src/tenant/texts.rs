@@ -20,6 +20,7 @@ pub enum Text<'a> {
     /// These two hold raw JSON.
     TwoKeys(&'a str, &'a str),
     UnknownOrg(&'a str),
+    ListInDirectCall,
     /// The value stays unsaid: a wrong pointer may have found a token.
     UnknownDefault,
     /// The keys of the default that calls have gone to, and of the later one.
@@ -191,6 +192,10 @@ impl Tenants {
                 let raw = text::shorten(raw, 80);
                 pick(&["未知的", label, "：", &raw, "。"], format!("orgKey {raw} names no {label}."))
             }
+            Text::ListInDirectCall => pick(
+                &["只有通过 call_tool 调用时，orgKey 才能是列表。"],
+                "orgKey may be a list only in call_tool.".into(),
+            ),
             Text::UnknownDefault => {
                 let place = format!(
                     "currentOrgPointer {:?}, {}",

@@ -151,3 +151,11 @@ fn a_recording_holds_no_token_of_an_organization_that_was_not_called() {
     has(factory.world.dump("tape"), &["sessions: ***"]);
     lacks(factory.world.dump("tape"), &[&token("sz")]);
 }
+
+#[test]
+fn a_direct_call_with_a_list_is_pointed_to_call_tool() {
+    let world = World::new();
+    let (mocks, mut client) = scripted(&world, OLDER[0], json!({}));
+    has(client.refused("act", json!({"orgKey": ["a", "b"]})), &["list only in call_tool"]);
+    assert!(mocks.iter().all(|mock| mock.received("tools/call").is_empty()));
+}
