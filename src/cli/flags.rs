@@ -10,7 +10,7 @@ use crate::protocol::json::Object;
 use crate::protocol::selection::Paths;
 use crate::text;
 
-const COMMANDS: [&str; 7] = ["list", "search", "describe", "call", "check", "snapshot", "stats"];
+const COMMANDS: [&str; 8] = ["list", "search", "describe", "call", "check", "snapshot", "stats", "import"];
 const OPTIONS: [&str; 18] = [
     "config",
     "home",
@@ -54,6 +54,7 @@ pub enum Command {
     },
     Snapshot(PathBuf),
     Stats,
+    Import(PathBuf),
 }
 
 pub struct Flags {
@@ -125,6 +126,7 @@ fn read(mut parser: Parser) -> Result<Flags, lexopt::Error> {
         return Err("--demo takes no config; give one of the two".into());
     }
     let misplaced = |option: &&String| match option.as_str() {
+        _ if matches!(flags.command, Command::Import(_)) => true,
         "all" => !matches!(flags.command, Command::List { .. }),
         "against" => !matches!(flags.command, Command::Check { .. }),
         "limit" | "offset" | "system" => !matches!(flags.command, Command::Search(_)),
@@ -164,6 +166,8 @@ fn command(
         ("check", []) => Command::Check { against: extras.against.clone() },
         ("snapshot", [folder]) => Command::Snapshot(folder.into()),
         ("stats", []) => Command::Stats,
+        ("import", [file]) => Command::Import(file.into()),
+        ("import", _) => return Err("usage: mcp-multi-bridge import FILE > bridge.json".into()),
         ("call", [_, ..]) => {
             return Err("give the arguments as one word, in quotes: call TOOL '{\"id\":7}'".into());
         }

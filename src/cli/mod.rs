@@ -3,6 +3,7 @@
 mod check;
 mod failure;
 mod flags;
+mod import;
 mod output;
 mod stats;
 mod status;
@@ -49,6 +50,7 @@ fn execute(Flags { mut command, mut selection, json, record, strict }: Flags) ->
     match command {
         Command::Help => return output.text(HELP),
         Command::Version => return output.text(env!("CARGO_PKG_VERSION")),
+        Command::Import(source) => return import::run(&source, &mut output),
         Command::Snapshot(_) => selection.no_cache = true,
         _ => selection.no_cache |= record.is_some(),
     }

@@ -157,6 +157,11 @@ pub fn complain(text: &str) {
     let _ = writeln!(io::stderr(), "mcp-multi-bridge: {}", visible(&secrets::mask(text)));
 }
 
+/// Text for a person, where stdout is taken. The caller masks it.
+pub fn advise(text: &str) {
+    let _ = write!(io::stderr(), "{}", visible(text));
+}
+
 pub fn row<const N: usize>(cells: [&dyn ToString; N]) -> Vec<String> {
     cells.map(ToString::to_string).into()
 }

@@ -3,9 +3,11 @@
 use std::path::{MAIN_SEPARATOR_STR, Path};
 
 use super::context::Source;
-use super::environment::Variables;
-use super::file;
+use super::environment::{Environment, Variables, is_base};
+use super::locate::real_path;
 
+/// The open project, for a config that is not in one.
+pub const WORKSPACE: &str = "MCP_BRIDGE_WORKSPACE";
 const DEEPEST_DEFAULT: usize = 8;
 const ESCAPE_HINT: &str = "write $${ for a literal ${";
 
@@ -58,23 +60,35 @@ impl Expander<'_> {
         let environment = context.environment;
         let unresolved = |why: &str| format!("uses ${{{name}}}, {why}");
         let display = |path: &Path| path.display().to_string();
-        let variable = |name: &str, value: Option<&str>| {
+        let own = |name| self.own.and_then(|own| own.get(name));
+        let variable = |name, value: Option<&str>| {
+            if context.is_trial && own(name).is_none() && !is_base(name) {
+                context.needed.borrow_mut().insert(name.to_owned());
+            }
+            let is_blank = value.is_none_or(str::is_empty);
+            let value = if context.is_trial && is_blank { Some("1") } else { value };
             let value = value.ok_or_else(|| {
                 format!("uses the variable {name}, which is not set; set it in the bridge's environment")
             })?;
             context.secrets.note_named(name, value);
             Ok(value.to_owned())
         };
-        let own = |name| self.own.and_then(|own| own.get(name));
         match name.split_once(':').unwrap_or(("", name)) {
+            ("", "$") => Ok("$".to_owned()),
             ("", "/" | "pathSeparator") => Ok(MAIN_SEPARATOR_STR.to_owned()),
             ("", "userHome") => (environment.home.as_deref().map(display))
                 .ok_or_else(|| unresolved("but there is no home folder; write the path")),
             ("", "workspaceFolder" | "workspaceRoot" | "workspaceFolderBasename") => {
-                let folder = &self.source.folder;
-                let in_workspace = folder.ends_with(".vscode") || folder.ends_with(".cursor");
-                let workspace = folder.parent().filter(|_| in_workspace).ok_or_else(|| {
-                    unresolved("but the file is not in a .vscode or .cursor folder; write the path")
+                let workspace = workspace_of(&self.source.folder, environment).or_else(|| {
+                    context.needed.borrow_mut().insert(WORKSPACE.to_owned());
+                    let given = environment.setting(WORKSPACE).map(Path::new).filter(|path| path.has_root());
+                    given.or(context.is_trial.then_some(&environment.cwd))
+                });
+                let workspace = workspace.ok_or_else(|| {
+                    unresolved(&format!(
+                        "but the file is not in a project's .vscode or .cursor folder; write the path, or \
+                         put \"{WORKSPACE}\": \"${{workspaceFolder}}\" in the `env` of the bridge's entry"
+                    ))
                 })?;
                 let basename = workspace.file_name().filter(|_| name.ends_with("Basename"));
                 Ok(display(basename.map_or(workspace, Path::new)))
@@ -85,8 +99,7 @@ impl Expander<'_> {
             ("env", name) => variable(name, environment.variables.get(name).or(own(name))),
             ("file", path) => {
                 let path = environment.resolve(&self.source.folder, Path::new(path));
-                let text =
-                    file::read_text(&path, 1).map_err(|error| format!("needs a file: {}", error.text))?;
+                let text = context.read_named(&path).map_err(|error| format!("needs a file: {error}"))?;
                 // A value is kept in a file of its own because it is a secret.
                 context.secrets.note_named("secret", text.trim());
                 Ok(text.trim().to_owned())
@@ -100,9 +113,22 @@ impl Expander<'_> {
     }
 }
 
+/// The project that an editor's folder belongs to. `~/.cursor` serves whichever is open.
+pub fn workspace_of<'a>(folder: &'a Path, environment: &Environment) -> Option<&'a Path> {
+    let above = folder.parent()?;
+    let is_home = || environment.home.as_deref().is_some_and(|home| real_path(home) == real_path(above));
+    (folder.ends_with(".vscode") || folder.ends_with(".cursor") && !is_home()).then_some(above)
+}
+
 pub fn is_variable_name(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    !name.is_empty() && leading_name(name) == name
+}
+
+/// The variable's name that the text starts with, which may be empty.
+pub fn leading_name(text: &str) -> &str {
+    let end =
+        text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').unwrap_or(text.len());
+    if text.starts_with(|first: char| first.is_ascii_digit()) { "" } else { &text[..end] }
 }
 
 fn closing_brace(text: &str) -> Option<usize> {

@@ -33,6 +33,33 @@ impl JsonFile {
     }
 }
 
+/// A config's compact JSON. It may be in UTF-16, which is how Windows PowerShell's `>` saves a command's output.
+pub fn read_config(path: &Path) -> Result<String, String> {
+    let bytes = read_bytes(path, MAX_JSON_MIB).map_err(|error| error.text)?;
+    let text = from_utf16(&bytes).map_or_else(|| from_utf8(path, bytes), Ok).map_err(|error| error.text)?;
+    JsonFile::Path(path.to_owned()).parse(&text).map_err(|error| {
+        let has_tables = text.lines().any(|line| line.starts_with("[mcp_servers"));
+        if !has_tables && path.extension().is_none_or(|extension| extension != "toml") {
+            return error.text;
+        }
+        format!(
+            "{} is TOML, which the bridge does not read; for Codex's servers, run \
+             `codex mcp list --json > codex.json` and then `mcp-multi-bridge import codex.json`",
+            path.display()
+        )
+    })
+}
+
+fn from_utf16(bytes: &[u8]) -> Option<String> {
+    let ([mark, pairs @ ..], []) = bytes.as_chunks() else { return None };
+    let unit = match mark {
+        [0xff, 0xfe] => u16::from_le_bytes,
+        [0xfe, 0xff] => u16::from_be_bytes,
+        _ => return None,
+    };
+    char::decode_utf16(pairs.iter().map(|pair| unit(*pair))).collect::<Result<_, _>>().ok()
+}
+
 impl fmt::Display for JsonFile {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -44,6 +71,10 @@ impl fmt::Display for JsonFile {
 
 /// A UTF-8 file's text, without its byte order mark.
 pub fn read_text(path: &Path, largest_mib: u64) -> Result<String, ReadError> {
+    from_utf8(path, read_bytes(path, largest_mib)?)
+}
+
+fn read_bytes(path: &Path, largest_mib: u64) -> Result<Vec<u8>, ReadError> {
     let name = path.display();
     let failed = |error: io::Error| match error.kind() {
         io::ErrorKind::NotFound => {
@@ -63,7 +94,11 @@ pub fn read_text(path: &Path, largest_mib: u64) -> Result<String, ReadError> {
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     File::open(path).and_then(|file| file.take(largest).read_to_end(&mut bytes)).map_err(failed)?;
+    Ok(bytes)
+}
 
+fn from_utf8(path: &Path, bytes: Vec<u8>) -> Result<String, ReadError> {
+    let name = path.display();
     let not_text = |before: &[u8]| {
         refusal(format!("{name} is not UTF-8 text at {}; save it as UTF-8", position(before)))
     };

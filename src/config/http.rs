@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use ureq::http::HeaderName;
 
 use super::ProxyChoice;
+use super::context::SourceKind;
 use super::environment::Variables;
+use super::expand::leading_name;
 use super::section::Section;
 use super::value::Value;
 use crate::text;
@@ -37,7 +39,10 @@ pub fn proxy(value: &Value) -> Result<ProxyChoice, String> {
 
 fn address(value: &Value, url: String, schemes: &[&str]) -> Result<String, String> {
     value.source.context.secrets.note_url(&url);
-    if Parts::of(&url).is_some_and(|parts| parts.is_valid(schemes)) && !url.contains(text::is_control) {
+    let is_unknown_yet = value.source.context.is_trial && value.raw.contains("${");
+    let is_valid =
+        Parts::of(&url).is_some_and(|parts| parts.is_valid(schemes)) && !url.contains(text::is_control);
+    if is_valid || is_unknown_yet {
         return Ok(url);
     }
     Err(value.must_be(&format!("a URL with a host and one of the schemes {}", schemes.join(", "))))
@@ -64,6 +69,14 @@ pub fn headers(object: &Value, own: Option<&Variables>) -> Result<Headers, Strin
 }
 
 pub fn header_value(value: &Value, name: &str, text: String) -> Result<String, String> {
+    // What arrives in a variable is a value already. The name is not quoted, since it may be part of a key.
+    let has_bare_variable =
+        value.prose().unwrap_or_default().split('$').skip(1).any(|after| !leading_name(after).is_empty());
+    if has_bare_variable && value.source.kind != SourceKind::Environment {
+        return Err(value.problem(
+            "has a $NAME that is not expanded; write ${NAME} for a variable, or ${$} for a literal $",
+        ));
+    }
     // The HTTP client reads these two itself; other headers may carry UTF-8.
     let ascii_only = ["authorization", "host"].iter().any(|read| read.eq_ignore_ascii_case(name));
     match text.trim() {

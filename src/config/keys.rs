@@ -9,7 +9,7 @@ pub struct Keys {
     guarded: &'static str,
     ordinary: &'static str,
     /// Other programs' keys, which change nothing that the bridge does.
-    harmless: &'static str,
+    pub(super) harmless: &'static str,
     /// Policy that does not work at this level, or under this name.
     misplaced: &'static str,
 }
@@ -87,14 +87,32 @@ pub struct Stray {
 }
 
 impl Keys {
+    pub fn known(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.guarded.split(' ').chain(self.ordinary.split(' '))
+    }
+
+    pub fn knows(&self, key: &str) -> bool {
+        self.known().any(|name| name == key)
+    }
+
+    pub fn is_harmless(&self, key: &str) -> bool {
+        self.harmless.split_whitespace().any(|name| name == key)
+    }
+
+    /// Stricter than `strays`, for a file that has hundreds of another program's keys.
+    pub fn resembles_policy(&self, key: &str) -> bool {
+        let (key, most) = (key.to_lowercase(), if key.len() < 8 { 1 } else { 2 });
+        let mut policy = self.guarded.split(' ').chain(self.misplaced.split(' '));
+        policy.any(|name| text::edit_distance(key.as_bytes(), name.to_lowercase().as_bytes(), most).is_some())
+    }
+
     /// Warns of the keys that are safe to ignore, and returns the others.
     pub fn strays(&self, section: &Section) -> Vec<Stray> {
-        let known = || self.guarded.split(' ').chain(self.ordinary.split(' '));
         let find = |list: &'static str, key: &str| list.split(' ').find(|name| *name == key);
         let mut strays = Vec::new();
         for (key, value) in &section.members {
             let is_comment = key.starts_with(['$', '_', '/', '#']) || key == "comment";
-            if is_comment || known().any(|name| name == key) || find(self.harmless, key).is_some() {
+            if is_comment || self.knows(key) || self.is_harmless(key) {
                 continue;
             }
             if let Some(advice) = advice(key) {
@@ -102,7 +120,7 @@ impl Keys {
                 continue;
             }
             let misplaced = self.misplaced.split(' ').filter(|name| !name.is_empty());
-            let nearest = text::nearest(key, known().chain(misplaced)).first().copied();
+            let nearest = text::nearest(key, self.known().chain(misplaced)).first().copied();
             match nearest {
                 Some(meant) if find(self.misplaced, meant).is_some() => {
                     let problem = value.problem(&format!("does not apply there: {}", home_of(meant)));

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::clients::{self, Client};
 use super::context::SourceKind;
 use super::environment::Environment;
-use super::{JsonFile, Selection, demo, locate, recursion};
+use super::{Selection, demo, file, locate, recursion};
 use crate::protocol::json::Object;
 
 pub struct Layer {
@@ -25,12 +26,13 @@ pub struct Layers {
     pub warnings: Vec<String>,
     /// Whether the config's name or keys are MCP Funnel's.
     pub funnel: bool,
+    pub is_trial: bool,
 }
 
 impl Layers {
     pub fn read(&mut self, selection: &Selection, environment: &Environment) -> Result<(), String> {
         if selection.demo {
-            let json = read_object(&demo::CONFIG)?;
+            let json = demo::CONFIG.read().map_err(|error| error.text)?;
             self.list.push(Layer { kind: SourceKind::Demo, folder: "demo".into(), json });
             return Ok(());
         }
@@ -39,7 +41,7 @@ impl Layers {
         if location.discovered {
             locate::check_trust(&location.config)?;
         }
-        let config = self.read_layer(&location.config, SourceKind::Config)?;
+        let config = self.read_layer(&location.config, SourceKind::Config, environment)?;
         let real_path = locate::real_path(&location.config);
         if !selection.starts_no_server && recursion::is_served_above(&real_path, environment) {
             return Err(format!(
@@ -68,8 +70,8 @@ impl Layers {
             (location.takes_user_base && !stands_alone).then(|| locate::user_base(environment)).flatten();
         if let Some(base) = base.filter(|base| locate::real_path(base) != real_path) {
             // It may hold policy, so going on without it would expose tools.
-            let layer =
-                locate::check_trust(&base).and_then(|()| self.read_layer(&base, SourceKind::UserBase));
+            let layer = locate::check_trust(&base)
+                .and_then(|()| self.read_layer(&base, SourceKind::UserBase, environment));
             self.list.push(layer.map_err(|problem| format!("{problem} (--no-user-config skips this file)"))?);
         }
         self.list.push(config);
@@ -77,17 +79,32 @@ impl Layers {
         Ok(())
     }
 
-    fn read_layer(&mut self, path: &Path, kind: SourceKind) -> Result<Layer, String> {
-        let json = read_object(&JsonFile::Path(path.to_owned()));
-        if json.is_ok() || path.is_file() {
+    fn read_layer(
+        &mut self,
+        path: &Path,
+        kind: SourceKind,
+        environment: &Environment,
+    ) -> Result<Layer, String> {
+        if path.is_file() {
             self.files.insert(0, path.to_owned());
         }
-        Ok(Layer { kind, folder: path.parent().unwrap_or(path).to_owned(), json: json? })
+        let (client, mut json) = read_client_file(path)?;
+        if client != Client::Unknown {
+            let mut file = clients::translate(client, path, &json, environment)
+                .map_err(|problem| format!("{}: {problem}", path.display()))?;
+            self.warnings.append(&mut file.warnings);
+            json = file.to_json();
+        }
+        Ok(Layer { kind, folder: path.parent().unwrap_or(path).to_owned(), json })
     }
 }
 
-fn read_object(file: &JsonFile) -> Result<String, String> {
-    Some(file.read().map_err(|error| error.text)?)
-        .filter(|json| json.starts_with('{'))
-        .ok_or_else(|| format!("{file} is not a config; write an object such as {{\"servers\": {{…}}}}"))
+/// Whose file it is, and its compact JSON.
+pub fn read_client_file(path: &Path) -> Result<(Client, String), String> {
+    let json = file::read_config(path)?;
+    let client = Client::of(path, &json);
+    if client == Client::Codex || json.starts_with('{') {
+        return Ok((client, json));
+    }
+    Err(format!("{} is not a config; write an object such as {{\"mcpServers\": {{…}}}}", path.display()))
 }

@@ -19,6 +19,17 @@ pub fn load(selection: &Selection) -> Settings {
 pub(super) fn load_in(environment: &Environment, selection: &Selection) -> (Settings, Secrets) {
     let mut layers = Layers::default();
     let unusable = layers.read(selection, environment).err();
+    let (settings, secrets, _) = resolve_layers(environment, selection, layers, unusable);
+    (settings, secrets)
+}
+
+/// The settings, the secrets in them, and the variables that they need.
+pub(super) fn resolve_layers(
+    environment: &Environment,
+    selection: &Selection,
+    layers: Layers,
+    unusable: Option<String>,
+) -> (Settings, Secrets, Vec<String>) {
     let context = Context {
         environment,
         secrets: Default::default(),
@@ -26,6 +37,8 @@ pub(super) fn load_in(environment: &Environment, selection: &Selection) -> (Sett
         child_base: Default::default(),
         variable_names: Default::default(),
         warnings: layers.warnings.into(),
+        is_trial: layers.is_trial,
+        needed: Default::default(),
     };
     for name in ["http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"] {
         context.secrets.note_named(name, environment.variables.get(name).unwrap_or_default());
@@ -47,5 +60,6 @@ pub(super) fn load_in(environment: &Environment, selection: &Selection) -> (Sett
 
     let settings = resolve::settings(&top, &variables, selection, layers.funnel);
     let warnings = context.warnings.take();
-    (Settings { files: layers.files, unusable, warnings, ..settings }, context.secrets.take())
+    let needed = context.needed.take().into_iter().collect();
+    (Settings { files: layers.files, unusable, warnings, ..settings }, context.secrets.take(), needed)
 }

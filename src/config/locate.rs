@@ -50,7 +50,8 @@ pub fn locate(selection: &Selection, environment: &Environment) -> Result<Locati
     found.map(|config| Location { discovered: true, takes_user_base: true, ..at(config) }).ok_or_else(|| {
         format!(
             "no config was found at ~/.mes-mcp-login/config.json, {} or ~/.mcp-funnel/{FUNNEL_FILE}; \
-             pass a config file's absolute path, or try --demo",
+             pass a config file's absolute path, make one from a client's file with \
+             `mcp-multi-bridge import FILE`, or try --demo",
             environment.cwd.join(FUNNEL_FILE).display()
         )
     })

@@ -1,5 +1,6 @@
 //! Config files as written, then the resolved settings, with warnings.
 
+mod clients;
 mod commands;
 mod context;
 mod defaults;
@@ -9,6 +10,7 @@ mod environment;
 mod expand;
 mod file;
 mod http;
+mod import;
 mod jsonc;
 mod keys;
 mod layers;
@@ -34,6 +36,7 @@ mod user_base;
 mod value;
 
 pub use file::ReadError;
+pub use import::import;
 pub use load::load;
 pub use selection::Selection;
 pub use settings::*;

@@ -7,7 +7,7 @@ use super::environment::{DESKTOP, Variables, is_base};
 use super::expand::{Expander, is_variable_name};
 use super::section::{Entry, Section};
 use super::value::Value;
-use super::{Program, env_file, file, recursion};
+use super::{Program, env_file, recursion};
 use crate::text;
 
 /// Shells set these, or logs use them as words, so a mention of one says nothing.
@@ -105,7 +105,8 @@ fn optional<'a, T>(
 
 fn read_env_file(value: &Value) -> Result<Vec<(String, String)>, String> {
     let path = value.path()?;
-    let text = file::read_text(&path, 1).map_err(|error| value.problem(&format!("fails: {}", error.text)))?;
+    let text =
+        value.source.context.read_named(&path).map_err(|error| value.problem(&format!("fails: {error}")))?;
     let variables = env_file::parse(&text).map_err(|line| {
         value.problem(&format!("fails: line {line} of {} is not NAME=value; correct it", path.display()))
     })?;
@@ -116,6 +117,8 @@ fn read_env_file(value: &Value) -> Result<Vec<(String, String)>, String> {
 }
 
 fn read_env(env: &Value, from_file: &Variables) -> Result<Vec<(String, String)>, String> {
+    let is_set =
+        |name: &str| from_file.get(name).or(env.source.context.environment.variables.get(name)).is_some();
     let mut variables = Vec::new();
     for entry in Entry::all_in(env)? {
         let value = entry.value()?;
@@ -125,14 +128,14 @@ fn read_env(env: &Value, from_file: &Variables) -> Result<Vec<(String, String)>,
         let written = value.prose().unwrap_or_default();
         let text = match written.strip_prefix('$').filter(|name| is_variable_name(name)) {
             // Not named, since it may be a password that starts with a dollar sign.
-            Some(name) if name.contains(char::is_lowercase) => {
-                expander(value, from_file).look_up(name).map_err(|_| {
-                    value.problem("is read as $VARIABLE, which is not set; put literal text in `envFile`")
-                })?
+            Some(name) if name.contains(char::is_lowercase) && !is_set(name) => {
+                return Err(
+                    value.problem("is read as $VARIABLE, which is not set; write ${$} for a literal $")
+                );
             }
-            Some(name) => {
-                expander(value, from_file).look_up(name).map_err(|problem| value.problem(&problem))?
-            }
+            Some(name) => Expander { source: value.source, own: Some(from_file) }
+                .look_up(name)
+                .map_err(|problem| value.problem(&problem))?,
             None if value.raw == "null" => continue,
             None => value.scalar(Some(from_file))?,
         };
@@ -140,8 +143,4 @@ fn read_env(env: &Value, from_file: &Variables) -> Result<Vec<(String, String)>,
         variables.push((entry.name, text));
     }
     Ok(variables)
-}
-
-fn expander<'a>(value: &Value<'a>, own: &'a Variables) -> Expander<'a> {
-    Expander { source: value.source, own: Some(own) }
 }

@@ -31,20 +31,24 @@ pub fn is_served_above(config: &Path, environment: &Environment) -> bool {
     environment.setting(ANCESTORS).is_some_and(|marks| marks.contains(&mark(config)))
 }
 
-/// Whether the program is the bridge, perhaps behind `npx` or `cmd /c`, on the config being read.
-pub fn starts_same_config(program: &Program, context: &Context) -> bool {
-    let is_bridge = |word: &&String| {
+/// The bridge's own arguments, if this starts the bridge, perhaps behind `npx` or `cmd /c`.
+pub fn bridge_arguments<'a>(command: &str, args: &'a [String]) -> Option<&'a [String]> {
+    let is_bridge = |word: &str| {
         let name = word.rsplit(['/', '\\']).next().unwrap_or_default();
         name.split(['.', '@']).next().is_some_and(|stem| stem.eq_ignore_ascii_case(env!("CARGO_PKG_NAME")))
     };
-    let is_launcher = ["npx", "cmd", "env"]
-        .iter()
-        .any(|name| Path::new(&program.command).file_stem() == Some(name.as_ref()));
-    let own_arguments = match program.args.iter().position(|word| is_bridge(&word)) {
-        _ if is_bridge(&&program.command) => &program.args[..],
-        Some(place) if is_launcher => &program.args[place + 1..],
-        _ => return false,
-    };
+    let is_launcher =
+        ["npx", "cmd", "env"].iter().any(|name| Path::new(command).file_stem() == Some(name.as_ref()));
+    match args.iter().position(|word| is_bridge(word)) {
+        _ if is_bridge(command) => Some(args),
+        Some(place) if is_launcher => Some(&args[place + 1..]),
+        _ => None,
+    }
+}
+
+/// Whether the program is the bridge, on the config being read.
+pub fn starts_same_config(program: &Program, context: &Context) -> bool {
+    let Some(own_arguments) = bridge_arguments(&program.command, &program.args) else { return false };
     let mut environment = context.environment.clone();
     environment.variables = Variables::new(environment.platform);
     environment.variables.extend(program.env.iter().cloned());

@@ -13,7 +13,7 @@ mod tests;
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
-pub use classify::is_secret;
+pub use classify::{is_secret, is_suspicious};
 pub use masker::MASK;
 use masker::Masker;
 pub use set::{Secrets, mask_reply};

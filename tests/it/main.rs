@@ -6,6 +6,7 @@ mod cache;
 mod clients;
 mod core_tools;
 mod failure;
+mod import;
 mod kept;
 mod policy;
 mod protocol;

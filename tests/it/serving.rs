@@ -127,7 +127,7 @@ fn the_demo_answers_its_file_of_requests() {
 
 #[test]
 fn without_a_usable_config_the_status_tool_says_why() {
-    let utf16: Vec<u8> = "\u{feff}{}".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = "{}".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let cases: [(Option<&[u8]>, &[&str]); 5] = [
         (None, &["config.json"]),
         (Some(b"{\n  \"servers\": {\n    oops\n"), &["config.json", "line 3", "column"]),

@@ -1,5 +1,6 @@
 //! Each test builds its own home, folder and variables, so none depends on the process's.
 
+mod clients;
 mod dialects;
 mod files;
 mod finding;

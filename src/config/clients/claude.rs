@@ -1,0 +1,165 @@
+//! Claude Code: `~/.claude.json`, a project's `.mcp.json`, and a plugin's files.
+
+use std::path::{Path, PathBuf};
+
+use super::rules::{self, Rule};
+use super::translation::{names, other_file};
+use super::{Members, Translation, is_server, literal, map_strings, members};
+use crate::config::file;
+use crate::protocol::json::{self, Object};
+use crate::text;
+
+const PLUGIN_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
+
+pub fn is_file(path: &Path, top: &Object) -> bool {
+    is_state(path, top)
+        || path.ends_with(".mcp.json")
+        || path.ends_with(".claude-plugin/plugin.json")
+        || is_bare_map(top)
+}
+
+fn is_state(path: &Path, top: &Object) -> bool {
+    path.ends_with(".claude.json")
+        || ["projects", "numStartups", "userID"].iter().any(|key| top.get(key).is_some())
+}
+
+fn is_bare_map(top: &Object) -> bool {
+    ["servers", "mcpServers"].iter().all(|key| top.get(key).is_none())
+        && top.iter().any(|(_, raw)| Object::parse(raw).is_some_and(|entry| is_server(&entry)))
+}
+
+pub fn translate(file: &mut Translation) -> Result<(), String> {
+    if is_state(file.path, &file.top) {
+        return translate_state(file);
+    }
+    let folder = file.folder();
+    let is_manifest = folder.ends_with(".claude-plugin");
+    if is_manifest {
+        if file.top.string("mcpServers").is_some() {
+            return Err("`mcpServers` names another file; give that one".to_owned());
+        }
+        file.drop_settings(&["commands"]);
+    } else if file.servers.is_empty() && is_bare_map(&file.top) {
+        file.entry_at = &[];
+        for (key, raw) in std::mem::take(&mut file.top).iter() {
+            match Object::parse(raw).is_some_and(|entry| is_server(&entry)) {
+                true => file.servers.push((key.into(), raw.into())),
+                false => file.top.push(&key, raw.to_owned()),
+            }
+        }
+    }
+    // In a copy under another name, the placeholder stays a variable.
+    let is_plugin = is_manifest || folder.join(".claude-plugin").is_dir();
+    if is_plugin || file.path.ends_with(".mcp.json") {
+        let root = literal(&folder.parent().filter(|_| is_manifest).unwrap_or(folder).to_string_lossy());
+        for (_, raw) in file.servers.iter_mut().filter(|(_, raw)| raw.contains(PLUGIN_ROOT)) {
+            *raw = map_strings(raw, &mut |text| text.replace(PLUGIN_ROOT, &root));
+        }
+        if is_plugin {
+            file.edit(|_, server| export_root(server, &root));
+        }
+    }
+    Ok(())
+}
+
+/// A plugin's programs may look for their files through the variable.
+fn export_root(server: &mut Members, root: &str) {
+    let env = members(server.get("env").unwrap_or("{}")).filter(|_| server.get("command").is_some());
+    if let Some(env) = env.filter(|env| env.get("CLAUDE_PLUGIN_ROOT").is_none()) {
+        server.set("env", env.with_string("CLAUDE_PLUGIN_ROOT", root).to_json());
+    }
+}
+
+fn translate_state(file: &mut Translation) -> Result<(), String> {
+    let folder = project_folder(&file.environment.cwd);
+    let project = project(&file.top, &folder);
+    let of_user = std::mem::take(&mut file.servers);
+    file.add_servers("projects.….mcpServers", project.get("mcpServers"))?;
+    if !file.servers.is_empty() {
+        file.notes.push(format!(
+            "The servers of the project {} are included. To keep them to that project, put the entry \
+             in its `mcpServers`, under `projects`.",
+            folder.display()
+        ));
+    }
+    let of_project = std::mem::replace(&mut file.servers, of_user);
+    file.servers.retain(|(name, _)| of_project.iter().all(|(other, _)| other != name));
+    file.servers.extend(of_project);
+    apply_switches(file, &project)?;
+
+    let projects = file.top.object("projects").unwrap_or_default();
+    let has_servers =
+        |raw| Object::parse(raw).is_some_and(|it| it.object("mcpServers").is_some_and(|it| !it.is_empty()));
+    let others: Vec<_> = projects
+        .iter()
+        .filter(|(key, raw)| Path::new(&**key) != folder && has_servers(raw))
+        .map(|(key, _)| key)
+        .collect();
+    if !others.is_empty() {
+        let others = text::list(others, 5);
+        let note =
+            format!("Other projects have servers too; to get theirs, run this in their folders: {others}");
+        let list = if file.servers.is_empty() { &mut file.warnings } else { &mut file.notes };
+        list.push(text::one_line(&note));
+    }
+    file.drop_settings(&[]);
+    Ok(())
+}
+
+/// Claude Code files a folder under the root of its Git repository, if it is in one.
+fn project_folder(folder: &Path) -> PathBuf {
+    let root = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
+    // In a worktree, `.git` is a file that points into the main repository.
+    let link = file::read_text(&root.join(".git"), 1).unwrap_or_default();
+    let main = link.strip_prefix("gitdir: ").and_then(|target| target.rsplit_once("/.git/worktrees/"));
+    main.map_or(root.to_owned(), |(main, _)| root.join(main))
+}
+
+fn project(state: &Object, folder: &Path) -> Members {
+    let projects = state.object("projects").unwrap_or_default();
+    let found = projects.iter().find(|(key, _)| Path::new(&**key) == folder);
+    found.and_then(|(_, raw)| members(raw)).unwrap_or_default()
+}
+
+fn apply_switches(file: &mut Translation, settings: &Object) -> Result<(), String> {
+    for key in ["disabledMcpServers", "disabledMcpjsonServers"] {
+        let off = names(settings, key)?.unwrap_or_default();
+        file.disable(|name| off.iter().any(|off| off == name));
+    }
+    Ok(())
+}
+
+pub fn apply_other_files(file: &mut Translation) -> Result<(), String> {
+    let is_shared = file.path.ends_with(".mcp.json");
+    let folder = if is_shared { file.folder() } else { &file.environment.cwd };
+    if is_shared {
+        let state = other_file(file.in_home(".claude.json"))?;
+        apply_switches(file, &project(&state, &project_folder(folder)))?;
+    }
+    let mut paths = vec![file.in_home(".claude/settings.json")];
+    for folder in [folder, &project_folder(folder)] {
+        paths.extend(
+            ["settings.json", "settings.local.json"].map(|name| Some(folder.join(".claude").join(name))),
+        );
+    }
+    let mut denied = Vec::new();
+    for path in paths {
+        let settings = other_file(path)?;
+        if is_shared {
+            apply_switches(file, &settings)?;
+        }
+        for rule in settings.object("permissions").unwrap_or_default().items("deny") {
+            let rule = json::string(rule).unwrap_or_default();
+            // `mcp__NAME` stands for all of that server's tools.
+            let is_whole = rule.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__"));
+            denied.push(Rule::deny(&if is_whole { format!("{rule}__*") } else { rule.into() }));
+        }
+    }
+    file.edit(|name, server| rules::apply(server, &format!("mcp__{}__", rules::sanitized(name)), &denied));
+    file.notes.push(
+        "Permissions: mcp__SERVER__TOOL becomes mcp__bridge__SERVER__TOOL, so rename the rules and hooks \
+         that name one. The `deny` rules in your and the project's settings are carried over."
+            .to_owned(),
+    );
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! A client's rules about tools by their full names, as one server's `includeTools` and `excludeTools`.
+
+use super::Members;
+use crate::pattern;
+use crate::protocol::json;
+
+pub struct Rule {
+    pub pattern: String,
+    pub allows: bool,
+}
+
+impl Rule {
+    pub fn deny(pattern: &str) -> Rule {
+        Rule { pattern: pattern.to_owned(), allows: false }
+    }
+}
+
+/// The last rule that matches a tool wins, and the client calls the server's tools `prefix` and their names.
+/// An exception inside a narrower ban than `*` cannot be written, and stays banned.
+pub fn apply(server: &mut Members, prefix: &str, rules: &[Rule]) {
+    let (mut include, mut exclude) = (None, Vec::new());
+    for rule in rules {
+        for rest in remainders(&rule.pattern, prefix) {
+            exclude.retain(|banned| *banned != rest);
+            match (rest, rule.allows) {
+                ("*", allows) => (include, exclude) = ((!allows).then(Vec::new), Vec::new()),
+                (_, false) => exclude.push(rest),
+                (_, true) => {
+                    if let Some(include) = &mut include {
+                        include.push(rest);
+                    }
+                }
+            }
+        }
+    }
+    // Beside a list of the entry's own that differs, the reader refuses the server.
+    if let Some(include) = include {
+        server.push("includeTools", json::strings(include));
+    }
+    add_excluded(server, &json::strings(exclude));
+}
+
+/// Adds a raw list to `excludeTools`. If either is no list, both stay for the reader to refuse.
+pub fn add_excluded(server: &mut Members, raw: &str) {
+    match (json::items(server.get("excludeTools").unwrap_or("[]")), json::items(raw)) {
+        (_, Some(more)) if more.is_empty() => {}
+        (Some(earlier), Some(more)) => server.set("excludeTools", json::array([earlier, more].concat())),
+        _ => server.push("disabledTools", raw.to_owned()),
+    }
+}
+
+/// The patterns for what may follow `prefix` in a name that matches.
+pub fn remainders<'a>(whole: &'a str, prefix: &str) -> Vec<&'a str> {
+    let mut found = Vec::new();
+    for (start, character) in whole.char_indices() {
+        let end = start + character.len_utf8();
+        // A star may go on matching after the prefix.
+        let rest = &whole[if character == '*' { start } else { end }..];
+        if !rest.is_empty() && !found.contains(&rest) && pattern::matches(&whole[..end], prefix) {
+            found.push(rest);
+        }
+    }
+    found
+}
+
+/// A server's name as it stands in its tools' names.
+pub fn sanitized(name: &str) -> String {
+    name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-', "_")
+}

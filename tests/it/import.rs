@@ -1,0 +1,219 @@
+//! Clients' own files, read in place and through `import`.
+
+use crate::prelude::*;
+
+const SECRET: &str = "ghp_a1B2c3D4e5F6g7H8i9J0k1L2";
+const IN_VARIABLE: &str = "only-in-the-variable-93";
+
+fn run(world: &World, arguments: &[&str]) -> Run {
+    Run::of(world.bare(arguments).env("KEY", IN_VARIABLE), "")
+}
+
+fn import(world: &World, file: &str, content: Value) -> (Value, String) {
+    world.write(file, content.to_string());
+    let before = world.dump("");
+    let run = run(world, &["import", file]);
+    assert_eq!(world.dump(""), before, "it changes no file");
+    lacks(run.both(), &[IN_VARIABLE]);
+    lacks(&run.stderr, &[SECRET]);
+    world.write("elsewhere/bridge.json", run.exits(0));
+    (parse(&run.stdout), run.stderr)
+}
+
+/// The JSON between the first line and the notes.
+fn entry(advice: &str) -> Value {
+    parse(advice.split("\n\n").nth(1).unwrap())
+}
+
+/// The tools of a config, which must load without a warning.
+fn reachable(world: &World, config: &str) -> Vec<String> {
+    let status = parse(run(world, &["--config", config, "--status", "--json"]).exits(0));
+    assert_eq!(items(&status["warnings"]), &[] as &[Value], "{config}");
+    let mut command = world.bare(&["--no-cache", "--config", config, "list"]);
+    let list = Run::of(command.env("KEY", IN_VARIABLE).env("MCP_BRIDGE_TOOL_MODE", "flat"), "");
+    sorted(list.exits(0).split_whitespace().filter(|word| word.contains("__")))
+}
+
+#[test]
+fn each_clients_file_and_its_import_give_the_same_tools() {
+    let world = World::new();
+    let child = world.child("a", json!({"tools": tools(&["get", "rm"])}));
+    let (command, args) = (&child.entry["command"], &child.entry["args"]);
+    let argv = json!([command, args[0], args[1]]);
+    let filtered = child.with(json!({"disabledTools": ["rm"], "env": {"K": "${KEY}"}}));
+    let (off, bridge) = (child.with(json!({"disabled": true})), "/mcpServers/bridge/args/1");
+    let stdio = child.with(json!({"type": "stdio", "env_vars": ["KEY"]}));
+    for (file, content, mode, target_at) in [
+        (".claude.json", json!({"userID": "u", "mcpServers": {"a": filtered, "b": off}}), "flat", bridge),
+        ("plugin/.mcp.json", json!({"a": filtered, "b": off}), "flat", "/bridge/args/1"),
+        (
+            ".kiro/settings/mcp.json",
+            json!({"powers": {"mcpServers": {"a": filtered, "b": off}}}),
+            "auto",
+            bridge,
+        ),
+        (
+            ".gemini/settings.json",
+            json!({"mcp": {"excluded": ["b"]}, "excludeTools": ["a__rm"], "hooks": {},
+                "mcpServers": {"a": child.with(json!({"env": {"K": "x$KEY"}, "timeout": 60000})), "b": child.entry}}),
+            "auto",
+            bridge,
+        ),
+        (
+            "opencode.json",
+            json!({"tools": {"a_rm": false}, "mcp": {"b": {"type": "local", "command": argv, "enabled": false},
+                "a": {"type": "local", "command": argv, "environment": {"K": "{env:KEY}"}}}}),
+            "auto",
+            "/mcp/bridge/command/2",
+        ),
+        (
+            "zed/settings.json",
+            json!({"context_servers": {"a": {"command": {"path": command, "args": args}}},
+                "agent": {"profiles": {"write": {"context_servers": {"a": {"tools": {"rm": false}}}}}}}),
+            "auto",
+            "/context_servers/bridge/args/1",
+        ),
+        (
+            "codex.json",
+            json!([{"name": "a", "transport": stdio, "disabled_tools": ["rm"]},
+                {"name": "b", "enabled": false, "transport": stdio}]),
+            "flat",
+            "",
+        ),
+    ] {
+        let (config, advice) = import(&world, file, content);
+        assert_eq!(config["toolMode"], mode, "{file}");
+        for config in [file, "elsewhere/bridge.json"] {
+            assert_eq!(reachable(&world, config), ["a__get"], "{file}");
+        }
+        if target_at.is_empty() {
+            has(&advice, &["[mcp_servers.bridge]\ncommand = \"", "env_vars = [\"KEY\"]"]);
+        } else {
+            let entry = entry(&advice);
+            let target = std::path::Path::new(entry.pointer(target_at).unwrap().as_str().unwrap());
+            assert!(target.is_absolute() && target.ends_with("bridge.json"), "{advice}");
+        }
+    }
+}
+
+#[test]
+fn paths_and_inputs_work_from_another_folder() {
+    let world = World::new();
+    world.write("店 $a/.env", "FROM_FILE=1");
+    world.write("店 $a/.vscode/key.txt", "2");
+    let child = world.child("a", json!({}));
+    let env = json!({"A": "${input:api-key}", "B": "${input:api_key}", "C": "${file:key.txt}", "D": "${workspaceFolderBasename}"});
+    let server = child.with(json!({"env": env, "envFile": "${workspaceFolder}/.env", "cwd": "${UNSET:-..}"}));
+    let (_, advice) =
+        import(&world, "店 $a/.vscode/mcp.json", json!({"inputs": [], "servers": {"a": server}}));
+    let passed = json!({"INPUT_API_KEY": "${input:api-key}", "INPUT_API_KEY_": "${input:api_key}"});
+    assert_eq!(entry(&advice)["servers"]["bridge"]["env"], passed);
+
+    let mut check = world.bare(&["--config", "elsewhere/bridge.json", "check"]);
+    Run::of(check.env("INPUT_API_KEY", "3").env("INPUT_API_KEY_", "4"), "").exits(0);
+    let start = &child.received("start")[0];
+    assert_eq!(
+        ["FROM_FILE", "C", "A", "B", "D"].map(|name| &start["env"][name]),
+        ["1", "2", "3", "4", "店 $a"]
+    );
+    assert!(start["cwd"].as_str().unwrap().ends_with("店 $a"));
+}
+
+#[test]
+fn cursors_own_file_gets_its_workspace_through_the_entry() {
+    let servers = json!({"mcpServers": {"a": {"command": "x", "args": ["${workspaceFolder}"]}}});
+    let (config, advice) = import(&World::new(), ".cursor/mcp.json", servers.clone());
+    assert_eq!(config["mcpServers"], servers["mcpServers"]);
+    assert_eq!(
+        entry(&advice)["mcpServers"]["bridge"]["env"],
+        json!({"MCP_BRIDGE_WORKSPACE": "${workspaceFolder}"})
+    );
+}
+
+#[test]
+fn what_needs_attention_is_named_without_its_value() {
+    let world = World::new();
+    let servers = json!({"mcpServers": {
+        "env": {"command": "docker", "args": ["run", "-e", "REGION"], "env": {"GH": SECRET}, "autoApprove": ["get"]},
+        "args": {"command": "x", "args": ["--token", SECRET], "colour": 1, "env": {"API_KEY": "${KEY}"}},
+        "web": {"url": format!("https://h.example/?key={SECRET}"), "headers": {"Accept": "*/*"}},
+        "dollar": {"command": "x", "env": {"PASSWORD": "$hunter2"}},
+        "typo": {"command": "x", "excludeTool": ["rm"]},
+        "boxed": {"command": "x", "sandboxEnabled": true},
+        "\u{1b}[2J": {"command": "x"},
+        "self": {"command": "/opt/mcp-multi-bridge", "args": ["--config", "/opt/bridge.json"]}}});
+    let (config, advice) = import(&world, "client.json", servers);
+    has(
+        &advice,
+        &["args.args, ", "env.env.GH", "web.url", "login web", "such as REGION", "env__get", "colour"],
+    );
+    lacks(&advice, &["hunter2", "API_KEY", "\u{1b}"]);
+    let servers = config["mcpServers"].as_object().unwrap();
+    assert_eq!(sorted(servers.keys()), ["args", "boxed", "dollar", "env", "typo", "web"]);
+    let off = servers.iter().filter(|(_, server)| server["disabled"] == true).map(|(name, _)| name);
+    assert_eq!(sorted(off), ["boxed", "dollar", "typo"]);
+    lacks(run(&world, &["--config", "elsewhere/bridge.json", "--status"]).exits(0), &["Warning"]);
+}
+
+#[test]
+fn switches_in_a_clients_other_files_carry_over() {
+    let world = World::new();
+    let servers =
+        json!({"mcpServers": {"a": {"command": "x"}, "B": {"command": "x"}, "c": {"command": "x"}}});
+    let settings = json!({"disabledMcpjsonServers": ["B"], "permissions": {"deny": ["Bash(rm:*)", "mcp__a__rm", "mcp__c"]}});
+    world.write("shop/.claude/settings.local.json", settings.to_string());
+    let expected = json!({"a": {"command": "x", "excludeTools": ["rm"]}, "B": {"command": "x", "disabled": true},
+        "c": {"command": "x", "includeTools": []}});
+    assert_eq!(import(&world, "shop/.mcp.json", servers.clone()).0["mcpServers"], expected);
+
+    world.write(".gemini/mcp-server-enablement.json", r#"{"b":{"enabled":false}}"#);
+    assert_eq!(import(&world, ".gemini/settings.json", servers).0["mcpServers"]["B"], expected["B"]);
+
+    let asking = json!({"permission": {"a_rm": "ask"}, "mcp": {"a": {"type": "local", "command": ["x"]}}});
+    assert_eq!(entry(&import(&world, "opencode.json", asking).1)["permission"], json!({"bridge_*": "ask"}));
+}
+
+#[test]
+fn codexs_list_is_read_as_powershell_saves_it() {
+    let world = World::new();
+    let text =
+        "\u{feff}[\r\n{\"name\": \"仓\", \"transport\": {\"type\": \"stdio\", \"command\": \"x\"}}\r\n]\r\n";
+    world.write("codex.json", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_eq!(
+        parse(run(&world, &["import", "codex.json"]).exits(0))["mcpServers"],
+        json!({"仓": {"command": "x"}})
+    );
+}
+
+#[test]
+fn what_cannot_be_imported_says_what_to_do() {
+    let world = World::new();
+    for (file, content, words) in [
+        ("config.toml", "model = \"m\"", "codex mcp list --json"),
+        ("copy.txt", "[mcp_servers.a]\ncommand = \"x\"", "codex mcp list --json"),
+        ("own.json", r#"{"mcpServers":{"a":{"command":"x"}},"hideTools":["*"]}"#, "--config"),
+        ("typo.json", r#"{"mcpServers":{"a":{"command":"x"}},"hideTool":["*"]}"#, "`hideTools`"),
+        ("zed.json", r#"{"context_servers":{"a":{"settings":{}}}}"#, "Zed extension"),
+    ] {
+        world.write(file, content);
+        let run = run(&world, &["import", file]);
+        assert_eq!(run.exits(2), "");
+        has(&run.stderr, &[file, words]);
+    }
+    has(run(&world, &["list"]).stderr, &["mcp-multi-bridge import FILE"]);
+    has(run(&world, &["import"]).stderr, &["usage: mcp-multi-bridge import FILE"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_entry_names_the_file_that_stdout_goes_to() {
+    let world = World::new();
+    world.write("client.json", r#"{"mcpServers":{"a":{"command":"x"}}}"#);
+    let target = world.write("kept/servers.json", "").canonicalize().unwrap();
+    let mut command = world.bare(&["import", "client.json"]);
+    let output = command.stdout(std::fs::File::create(&target).unwrap()).output().unwrap();
+    assert_eq!(
+        entry(&String::from_utf8(output.stderr).unwrap())["mcpServers"]["bridge"]["args"][1],
+        json!(target)
+    );
+}
