@@ -6,6 +6,7 @@ mod files;
 mod finding;
 mod parsers;
 mod policy;
+mod schema;
 #[allow(dead_code, reason = "shared with the tests that run the binary")]
 #[path = "../../../tests/support/scratch.rs"]
 mod scratch;
