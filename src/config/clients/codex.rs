@@ -11,11 +11,12 @@ pub fn is_listing(json: &str) -> bool {
     let is_entry = |raw: &&str| {
         Object::parse(raw).is_some_and(|it| it.string("name").is_some() && it.object("transport").is_some())
     };
-    json::one_or_many(json).first().is_some_and(is_entry)
+    json::one_or_many(json).iter().any(is_entry)
 }
 
 pub fn translate(file: &mut Translation, json: &str) -> Result<(), String> {
-    file.add_servers("the list", Some(&json::array(json::one_or_many(json))))?;
+    file.add_servers("", Some(&json::array(json::one_or_many(json))))
+        .map_err(|_| "an entry has no `name`; save `codex mcp list --json` again")?;
     leave_out_filtered(file)?;
     file.edit(|_, server| *server = translate_server(server));
     file.anchor_cwd(None);
@@ -30,7 +31,6 @@ pub fn translate(file: &mut Translation, json: &str) -> Result<(), String> {
 fn translate_server(listed: &Members) -> Members {
     let transport = listed.object("transport").unwrap_or_default();
     let (mut server, mut headers) = (Object::new(), Object::new());
-    let from_variable = |raw| format!("${{env:{}}}", json::string(raw).unwrap_or_default());
     for (key, raw) in transport.iter().chain(listed.iter()).filter(|(_, raw)| *raw != "null") {
         match &*key {
             // Codex expands nothing.
@@ -38,14 +38,13 @@ fn translate_server(listed: &Members) -> Members {
             "env_vars" => server
                 .push("passEnv", json::array(json::one_or_many(raw).into_iter().filter_map(local_variable))),
             "bearer_token_env_var" => {
-                headers.push("Authorization", json::quote(&format!("Bearer {}", from_variable(raw))));
+                headers.push("Authorization", json::quote(&format!("Bearer {}", variable(raw))));
             }
             "http_headers" | "env_http_headers" => {
                 for (name, value) in members(raw).unwrap_or_default().iter() {
-                    let variable = format!("${{env:{}}}", json::string(value).unwrap_or_default());
                     headers.set(
                         &name,
-                        if key == "http_headers" { value.to_owned() } else { json::quote(&variable) },
+                        if key == "http_headers" { value.to_owned() } else { json::quote(&variable(value)) },
                     );
                 }
             }
@@ -62,6 +61,10 @@ fn translate_server(listed: &Members) -> Members {
     convert_timeout(&mut server, "startup_timeout_sec", "listTimeoutMs", 1000.0);
     convert_timeout(&mut server, "tool_timeout_sec", "callTimeoutMs", 1000.0);
     server
+}
+
+fn variable(raw_name: &str) -> String {
+    format!("${{env:{}}}", json::string(raw_name).unwrap_or_default())
 }
 
 /// A raw name, or `{"name": …, "source": …}` unless the variable is another machine's.

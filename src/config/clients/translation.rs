@@ -203,7 +203,9 @@ fn anchor(server: &mut Members, key: &str, folder: &Path) {
 
 /// A value that is no duration stays under its old key, of which the reader warns.
 pub(super) fn convert_timeout(server: &mut Members, from: &str, to: &str, unit: f64) {
-    let Some(amount) = server.get(from).and_then(|raw| raw.parse::<f64>().ok()) else { return };
+    let Some(amount) = server.get(from).and_then(|raw| raw.trim_matches('"').parse::<f64>().ok()) else {
+        return;
+    };
     server.remove(from);
     if amount > 0.0 && server.get(to).is_none() {
         server.push(to, ((amount * unit).ceil() as u64).to_string());

@@ -71,11 +71,13 @@ fn respell(server: &mut Members) {
                 }
                 keep("url", raw);
             }
-            ("type" | "transportType" | "transport", _) => match raw.trim_matches('"') {
-                "stdio" | "local" if !has(&["url", "serverUrl", "httpUrl"]) => {}
-                "streamable-http" | "streamableHttp" | "streamable_http" => keep("type", r#""http""#),
-                _ => keep("type", raw),
-            },
+            ("type" | "transportType" | "transport", _) => {
+                match &*raw.trim_matches(['"', ' ']).to_lowercase() {
+                    "stdio" | "local" if !has(&["url", "serverUrl", "httpUrl"]) => {}
+                    "streamable-http" | "streamablehttp" | "streamable_http" => keep("type", r#""http""#),
+                    _ => keep("type", raw),
+                }
+            }
             ("enabledTools" | "tools", _) => keep("includeTools", raw),
             _ if keys::SERVER.is_harmless(&key) => {}
             _ => keep(&key, raw),

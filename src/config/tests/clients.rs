@@ -78,7 +78,7 @@ fn opencodes_servers_and_tool_rules() {
 fn zeds_two_shapes_and_its_extensions() {
     let settings = World::new(&[]).load(
         r#"{"vim_mode":true,"proxy":null,"languages":{},"context_servers":{
-            "new":{"source":"custom","command":"x","args":["a"],"env":null,"timeout":7},
+            "new":{"source":"custom","command":"x","args":["a"],"env":null,"timeout":"7"},
             "old":{"command":{"path":"y","args":["b"],"env":{"A":"1"}},"settings":{}},
             "web":{"url":"http://h"},"ext":{"settings":{"key":"v"}},"off":{"enabled":false,"settings":{}}},
           "agent":{"default_profile":"p","tool_permissions":{"tools":{"mcp:new:b":{"default":"deny"}}},
