@@ -96,7 +96,9 @@ impl Expander<'_> {
             ("", name) if is_variable_name(name) => {
                 variable(name, own(name).or(environment.variables.get(name)))
             }
-            ("env", name) => variable(name, environment.variables.get(name).or(own(name))),
+            ("env", name) if !name.is_empty() => {
+                variable(name, environment.variables.get(name).or(own(name)))
+            }
             ("file", path) => {
                 let path = environment.resolve(&self.source.folder, Path::new(path));
                 let text = context.read_named(&path).map_err(|error| format!("needs a file: {error}"))?;

@@ -47,6 +47,10 @@ pub fn translate(file: &mut Translation) -> Result<(), String> {
         }
     });
     file.asks = asks;
+    if asks {
+        file.notes
+            .push("Add the entry's `ask` rule after your own, or the bridge's tools run unasked.".to_owned());
+    }
     if !rules.is_empty() || ["agent", "agents", "mode"].iter().any(|key| top.get(key).is_some()) {
         file.notes.push(
             "Permissions: tools that the top-level `tools` or `permission` turn off stay off. An agent's own \

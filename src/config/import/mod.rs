@@ -5,13 +5,15 @@ mod notes;
 mod portable;
 mod tidy;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::clients::{self, Client, Translation, members};
 use super::context::SourceKind;
 use super::environment::Environment;
 use super::layers::{self, Layer, Layers};
-use super::{Endpoint, Http, Selection, Settings, keys, load};
+use super::section::Entry;
+use super::{Endpoint, Http, Selection, Settings, keys, load, locate};
 use crate::protocol::json::{self, Object};
 use crate::{secrets, text};
 
@@ -30,7 +32,7 @@ pub fn import(source: &Path, binary: &Path, target: &Path) -> Result<Import, Str
     let environment = Environment::of_process();
     let path = environment.resolve(&environment.cwd, source);
     // `..` would hide which folder the file is in.
-    let path = if path.iter().any(|part| part == "..") { super::locate::real_path(&path) } else { path };
+    let path = if path.iter().any(|part| part == "..") { locate::real_path(&path) } else { path };
     let in_file = |problem: String| format!("{}: {problem}", path.display());
     let (client, json) = layers::read_client_file(&path)?;
     let mut file = clients::translate(client, &path, &json, &environment).map_err(in_file)?;
@@ -46,11 +48,14 @@ pub fn import(source: &Path, binary: &Path, target: &Path) -> Result<Import, Str
     tidy::tidy(&mut file);
     let mut passed = portable::make_portable(&mut file);
 
-    let (settings, needed) = try_out(&file);
+    let (settings, _) = try_out(&file);
     if settings.policy.closed {
         return Err(in_file(settings.warnings.join("; ")));
     }
     let mut notes = std::mem::take(&mut file.warnings);
+    act_on_warnings(&mut file, &settings, &mut notes);
+    // Taking out a key that was given twice also takes the one that was right.
+    let (settings, needed) = try_out(&file);
     act_on_warnings(&mut file, &settings, &mut notes);
     if file.servers.is_empty() {
         let causes: String = notes.iter().map(|note| format!("\n- {}", text::one_line(note))).collect();
@@ -95,12 +100,14 @@ fn act_on_warnings(file: &mut Translation, settings: &Settings, notes: &mut Vec<
     };
     for warning in &settings.warnings {
         let is_refusal = warning.starts_with("server ");
-        notes.push(format!("{warning}{}", if is_refusal { ". It is imported as `disabled`." } else { "" }));
+        let note = format!("{warning}{}", if is_refusal { ". It is imported as `disabled`." } else { "" });
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
     }
-    let mut seen = std::collections::HashSet::new();
-    file.servers.retain(|(name, raw)| {
-        super::section::Entry::is_name(name) && raw.starts_with('{') && seen.insert(name.clone())
-    });
+    let mut seen = HashSet::new();
+    file.servers
+        .retain(|(name, raw)| Entry::is_name(name) && raw.starts_with('{') && seen.insert(name.clone()));
     let drop_ignored = |object: &mut Object, label: &str| {
         object.retain(|key| {
             let start = format!("`{label}.{}", text::shorten(key, 80));
