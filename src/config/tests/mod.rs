@@ -1,10 +1,12 @@
 //! Each test builds its own home, folder and variables, so none depends on the process's.
 
+mod clients;
 mod dialects;
 mod files;
 mod finding;
 mod parsers;
 mod policy;
+mod schema;
 #[allow(dead_code, reason = "shared with the tests that run the binary")]
 #[path = "../../../tests/support/scratch.rs"]
 mod scratch;
