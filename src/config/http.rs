@@ -70,9 +70,7 @@ pub fn headers(object: &Value, own: Option<&Variables>) -> Result<Headers, Strin
 
 pub fn header_value(value: &Value, name: &str, text: String) -> Result<String, String> {
     // What arrives in a variable is a value already. The name is not quoted, since it may be part of a key.
-    let has_bare_variable =
-        value.prose().unwrap_or_default().split('$').skip(1).any(|after| !leading_name(after).is_empty());
-    if has_bare_variable && value.source.kind != SourceKind::Environment {
+    if value.source.kind != SourceKind::Environment && has_bare_variable(value) {
         return Err(value.problem(
             "has a $NAME that is not expanded; write ${NAME} for a variable, or ${$} for a literal $",
         ));
@@ -86,4 +84,14 @@ pub fn header_value(value: &Value, name: &str, text: String) -> Result<String, S
         }
         text => Ok(text.to_owned()),
     }
+}
+
+/// A key may have a `$` in it, so a name with small letters in the middle of a word counts only if it is set.
+fn has_bare_variable(value: &Value) -> bool {
+    let (text, variables) = (value.prose().unwrap_or_default(), &value.source.context.environment.variables);
+    text.match_indices('$').any(|(at, _)| {
+        let name = leading_name(&text[at + 1..]);
+        let is_in_key = text[..at].ends_with(char::is_alphanumeric) && name.contains(char::is_lowercase);
+        !name.is_empty() && (!is_in_key || variables.get(name).is_some())
+    })
 }

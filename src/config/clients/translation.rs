@@ -201,13 +201,16 @@ fn anchor(server: &mut Members, key: &str, folder: &Path) {
     }
 }
 
-/// A value that is no duration stays under its old key, of which the reader warns.
+/// A value that is no duration, or so short that its unit must be another, stays under its old key. The reader
+/// warns of that.
 pub(super) fn convert_timeout(server: &mut Members, from: &str, to: &str, unit: f64) {
-    let Some(amount) = server.get(from).and_then(|raw| raw.trim_matches('"').parse::<f64>().ok()) else {
+    let amount = server.get(from).and_then(|raw| raw.trim_matches('"').parse::<f64>().ok());
+    let Some(milliseconds) = amount.map(|amount| (amount * unit).ceil() as u64) else { return };
+    if unit == 1.0 && (1..1000).contains(&milliseconds) {
         return;
-    };
+    }
     server.remove(from);
-    if amount > 0.0 && server.get(to).is_none() {
-        server.push(to, ((amount * unit).ceil() as u64).to_string());
+    if milliseconds > 0 && server.get(to).is_none() {
+        server.push(to, milliseconds.to_string());
     }
 }

@@ -71,7 +71,9 @@ pub fn import(source: &Path, binary: &Path, target: &Path) -> Result<Import, Str
     let config = Object::new().with_string("toolMode", mode).with("mcpServers", file.servers_json());
     let mut logins = Vec::new();
     for server in settings.servers {
-        if let Endpoint::Http(Http { oauth: Some(_), headers_command: None, .. }) = server.connection.endpoint
+        if let Endpoint::Http(Http { oauth: Some(oauth), headers_command: None, headers, .. }) =
+            server.connection.endpoint
+            && (*oauth != Default::default() || !headers.iter().any(|(name, _)| secrets::is_suspicious(name)))
         {
             logins.push(server.name);
         }

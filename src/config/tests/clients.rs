@@ -145,9 +145,10 @@ fn a_bare_variable_in_a_header_fails_its_server() {
     let world = World::new(&[("T", "a$b")]);
     let with = |value: &str| world.server(&format!(r#""url":"http://h","headers":{{"K":"{value}"}}"#));
     with("Bearer $T").assert_broken("s", "write ${NAME} for a variable, or ${$}");
-    assert!(!with("pa$sword").warnings.concat().contains("sword"));
+    assert!(!with("$sword").warnings.concat().contains("sword"));
     world.server(r#""url":"http://h","auth":{"type":"bearer","token":"$T"}"#).assert_broken("s", "${NAME}");
-    for (written, sent) in [("${T}", "a$b"), ("${$}T", "$T"), ("$2$ 5$", "$2$ 5$")] {
+    for (written, sent) in [("${T}", "a$b"), ("${$}T", "$T"), ("$2$ 5$", "$2$ 5$"), ("pa$sword", "pa$sword")]
+    {
         assert_eq!(pairs(&with(written).clean().http("s").headers), [("K", sent)]);
     }
 }
@@ -238,4 +239,11 @@ fn literal_text_and_geminis_variables_expand_as_meant() {
     let texts: Vec<_> = (0..2000).map(|_| random.text(&["$", "$A", "$B", "}", "1", "-", "单"], 6)).collect();
     let config = json!({"ui": {}, "mcpServers": {"s": {"command": "x", "args": texts}}});
     assert_args(world.load(&config.to_string()), &texts);
+}
+
+#[test]
+fn a_timeout_meant_in_seconds_is_not_taken_for_milliseconds() {
+    let settings = World::new(&[]).load(r#"{"userID":"u","mcpServers":{"a":{"command":"x","timeout":60}}}"#);
+    assert_eq!(settings.servers[0].connection.call_timeout.as_secs(), 300);
+    assert!(settings.warnings[0].contains("callTimeoutMs"));
 }
