@@ -8,6 +8,7 @@ use crate::protocol::List;
 use crate::protocol::json::{self, Object};
 
 const EMPTY_CURSOR: &str = r#""""#;
+const MAX_RESTARTS: u32 = 2;
 const MAX_ITEMS: usize = 100_000;
 const MAX_PAGES: usize = 1_000;
 const MAX_BYTES: usize = 256 << 20;
@@ -20,6 +21,7 @@ pub struct Listing {
     pub ttl: Option<Duration>,
     cursors: HashSet<String>,
     bytes: usize,
+    restarts: u32,
     /// Whether the last request was for the empty cursor, which some servers mean as the end.
     pub(super) may_be_complete: bool,
 }
@@ -32,12 +34,21 @@ impl Listing {
             ttl: None,
             cursors: HashSet::new(),
             bytes: 0,
+            restarts: 0,
             may_be_complete: false,
         }
     }
 
     pub(super) fn is_at_start(&self) -> bool {
         self.cursors.is_empty()
+    }
+
+    /// For a new session: a cursor, and the pages before it, belong to the one that gave them. Returns the
+    /// request for the first page, unless the list has started again too often.
+    pub(super) fn restart(&mut self) -> Option<Request> {
+        (self.restarts < MAX_RESTARTS).then_some(())?;
+        *self = Listing { restarts: self.restarts + 1, ..Listing::new(self.list) };
+        Some(Request::new(self.list.method(), Object::new()))
     }
 
     /// Takes a page, and returns the request for the next one.

@@ -6,7 +6,6 @@
 use std::time::Duration;
 
 use super::event::{BackendEvent, CallFailure};
-use super::listing::Listing;
 use super::negotiation::Opening;
 use super::pending::{Pending, Purpose};
 use super::request::Request;
@@ -79,12 +78,11 @@ impl Backend {
         let Some(pending) = self.pending.get_mut(&id).filter(|pending| !pending.was_resent) else {
             return false;
         };
-        (pending.was_resent, pending.deadline) = (true, None);
-        // A cursor, and the pages before it, belong to the session that gave them.
         if let Purpose::Page(listing) = &mut pending.purpose {
-            *listing = Listing::new(listing.list);
-            pending.request = Request::new(listing.list.method(), Object::new());
+            let Some(first_page) = listing.restart() else { return false };
+            pending.request = first_page;
         }
+        (pending.was_resent, pending.deadline) = (true, None);
         let is_first_to_notice = pending.sent_in.take() == Some(self.session_number);
         let is_bound = pending.request.is_bound_to_session;
         let bound = if is_bound { self.pending.remove(&id) } else { None };

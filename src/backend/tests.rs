@@ -107,3 +107,15 @@ fn a_list_starts_again_in_a_new_session() {
     };
     assert_eq!(listing.items, [r#"{"name":"new"}"#.into()]);
 }
+
+#[test]
+fn a_list_that_always_loses_its_session_fails() {
+    let mut scene = Scene::new();
+    scene.backend.list(&mut scene.cx, List::Tools);
+    for _ in 0..3 {
+        scene.answer_page(r#"{"tools":[],"nextCursor":"2"}"#);
+        scene.run();
+        scene.refuse(scene.pages.last().unwrap().0, 404, "");
+    }
+    assert!(matches!(scene.backend.events.back(), Some(BackendEvent::Listed { listing: Err(_), .. })));
+}
