@@ -62,11 +62,16 @@ impl Expander<'_> {
         let display = |path: &Path| path.display().to_string();
         let own = |name| self.own.and_then(|own| own.get(name));
         let variable = |name, value: Option<&str>| {
-            if context.is_trial && own(name).is_none() && !is_base(name) {
+            let is_asked = context.is_trial && own(name).is_none() && !is_base(name);
+            if is_asked {
                 context.needed.borrow_mut().insert(name.to_owned());
             }
-            let is_blank = value.is_none_or(str::is_empty);
-            let value = if context.is_trial && is_blank { Some("1") } else { value };
+            // A stand-in, so that no note can show the real value.
+            let value = if is_asked || context.is_trial && value.is_none_or(str::is_empty) {
+                Some("1")
+            } else {
+                value
+            };
             let value = value.ok_or_else(|| {
                 format!("uses the variable {name}, which is not set; set it in the bridge's environment")
             })?;

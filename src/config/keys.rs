@@ -63,6 +63,10 @@ pub const COMMAND: Keys = Keys {
     misplaced: "",
 };
 
+pub fn is_comment(key: &str) -> bool {
+    key.starts_with(['$', '_', '/', '#']) || key == "comment"
+}
+
 /// What to write for a key that another program applies and the bridge does not.
 fn advice(key: &str) -> Option<&'static str> {
     Some(match key {
@@ -99,11 +103,15 @@ impl Keys {
         self.harmless.split_whitespace().any(|name| name == key)
     }
 
-    /// Stricter than `strays`, for a file that has hundreds of another program's keys.
+    /// As in `strays`, for a file that has hundreds of another program's keys. So that `coreTools` is not
+    /// taken for `hideTools`, a key that begins differently must be at most two slips away.
     pub fn resembles_policy(&self, key: &str) -> bool {
-        let (key, most) = (key.to_lowercase(), if key.len() < 8 { 1 } else { 2 });
-        let mut policy = self.guarded.split(' ').chain(self.misplaced.split(' '));
-        policy.any(|name| text::edit_distance(key.as_bytes(), name.to_lowercase().as_bytes(), most).is_some())
+        let policy =
+            self.guarded.split(' ').chain(self.misplaced.split(' ')).chain(["auditLog", "exposeTools"]);
+        let key = key.to_lowercase();
+        text::nearest(&key, policy).into_iter().map(str::to_lowercase).any(|name| {
+            key.get(..3) == name.get(..3) || text::edit_distance(key.as_bytes(), name.as_bytes(), 2).is_some()
+        })
     }
 
     /// Warns of the keys that are safe to ignore, and returns the others.
@@ -111,8 +119,7 @@ impl Keys {
         let find = |list: &'static str, key: &str| list.split(' ').find(|name| *name == key);
         let mut strays = Vec::new();
         for (key, value) in &section.members {
-            let is_comment = key.starts_with(['$', '_', '/', '#']) || key == "comment";
-            if is_comment || self.knows(key) || self.is_harmless(key) {
+            if is_comment(key) || self.knows(key) || self.is_harmless(key) {
                 continue;
             }
             if let Some(advice) = advice(key) {

@@ -105,6 +105,10 @@ fn optional<'a, T>(
 
 fn read_env_file(value: &Value) -> Result<Vec<(String, String)>, String> {
     let path = value.path()?;
+    // Which file it is, is not known before its variables are.
+    if value.source.context.is_trial && value.raw.contains("${") {
+        return Ok(Vec::new());
+    }
     let text =
         value.source.context.read_named(&path).map_err(|error| value.problem(&format!("fails: {error}")))?;
     let variables = env_file::parse(&text).map_err(|line| {

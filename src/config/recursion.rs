@@ -35,13 +35,16 @@ pub fn bridge_arguments<'a>(command: &str, args: &'a [String]) -> Option<&'a [St
         let name = word.rsplit(['/', '\\']).next().unwrap_or_default();
         name.split(['.', '@']).next().is_some_and(|stem| stem.eq_ignore_ascii_case(env!("CARGO_PKG_NAME")))
     };
-    let is_launcher =
-        ["npx", "cmd", "env"].iter().any(|name| Path::new(command).file_stem() == Some(name.as_ref()));
-    match args.iter().position(|word| is_bridge(word)) {
-        _ if is_bridge(command) => Some(args),
-        Some(place) if is_launcher => Some(&args[place + 1..]),
-        _ => None,
+    let is_launcher = |word: &str| {
+        ["npx", "cmd", "env"].iter().any(|name| Path::new(word).file_stem() == Some(name.as_ref()))
+    };
+    if !is_launcher(command) {
+        return is_bridge(command).then_some(args);
     }
+    let is_option =
+        |word: &str| word.starts_with('-') || word.contains('=') || word.eq_ignore_ascii_case("/c");
+    let program = args.iter().position(|word| !is_option(word) && !is_launcher(word))?;
+    is_bridge(&args[program]).then_some(&args[program + 1..])
 }
 
 /// Whether the program is the bridge, on the config being read.

@@ -45,10 +45,10 @@ fn fill(template: &str, values: &[&str], tries: &mut u32) -> Option<String> {
         let piece = pieces.next()?;
         if let Some(piece) = piece.strip_suffix('@') {
             filled.extend([piece, &to_chinese(value, tries)?]);
-        } else if piece.ends_with('~') || !value.contains("; ") {
+        } else if piece.ends_with('~') || !value.contains("; ") && !value.contains('：') {
             filled.extend([piece.trim_end_matches('~'), value]);
         } else {
-            // More clauses than a name has: this is some other message.
+            // More clauses than a name has: this is some other message, or one that is translated already.
             return None;
         }
     }

@@ -106,11 +106,11 @@ fn paths_and_inputs_work_from_another_folder() {
     let server = child.with(json!({"env": env, "envFile": "${workspaceFolder}/.env", "cwd": "${UNSET:-..}"}));
     let (_, advice) =
         import(&world, "店 $a/.vscode/mcp.json", json!({"inputs": [], "servers": {"a": server}}));
-    let passed = json!({"INPUT_API_KEY": "${input:api-key}", "INPUT_API_KEY_": "${input:api_key}"});
+    let passed = json!({"INPUT_API_KEY": "${input:api-key}", "INPUT_API_KEY_2": "${input:api_key}"});
     assert_eq!(entry(&advice)["servers"]["bridge"]["env"], passed);
 
     let mut check = world.bare(&["--config", "elsewhere/bridge.json", "check"]);
-    Run::of(check.env("INPUT_API_KEY", "3").env("INPUT_API_KEY_", "4"), "").exits(0);
+    Run::of(check.env("INPUT_API_KEY", "3").env("INPUT_API_KEY_2", "4"), "").exits(0);
     let start = &child.received("start")[0];
     assert_eq!(
         ["FROM_FILE", "C", "A", "B", "D"].map(|name| &start["env"][name]),
@@ -216,4 +216,57 @@ fn the_entry_names_the_file_that_stdout_goes_to() {
         entry(&String::from_utf8(output.stderr).unwrap())["mcpServers"]["bridge"]["args"][1],
         json!(target)
     );
+}
+
+#[test]
+fn bans_carry_over_however_the_client_spells_the_server() {
+    let world = World::new();
+    let plain = json!({"command": "x"});
+    let deny = ["mcp__my__s", "mcp__prod__eu_", "mcp__plugin_tools_p__rm"];
+    world.write(".claude/settings.json", json!({"permissions": {"deny": deny}}).to_string());
+    let (config, _) = import(&world, "a/.mcp.json", json!({"my__s": plain, "prod (eu)": plain, "p": plain}));
+    let servers = &config["mcpServers"];
+    assert_eq!([&servers["my__s"]["includeTools"], &servers["prod (eu)"]["includeTools"]], [&json!([]); 2]);
+    assert_eq!(servers["p"], json!({"command": "x", "excludeTools": ["rm"]}));
+
+    let of_user = json!({"mcp": {"excluded": ["s"]}, "tools": {"exclude": ["mcp_my_db_rm"]}});
+    world.write(".gemini/settings.json", of_user.to_string());
+    let (config, _) =
+        import(&world, "a/.gemini/settings.json", json!({"mcpServers": {"s": plain, "my db": plain}}));
+    assert_eq!(config["mcpServers"]["s"]["disabled"], true);
+    assert_eq!(config["mcpServers"]["my db"]["excludeTools"], json!(["rm"]));
+
+    let permissions = json!({"default": "deny", "tools": {"mcp:s:get": {"default": "allow"}}});
+    let zed = json!({"context_servers": {"s": plain}, "agent": {"tool_permissions": permissions}});
+    assert_eq!(import(&world, "zed.json", zed).0["mcpServers"]["s"]["includeTools"], json!(["get"]));
+}
+
+#[test]
+fn a_note_shows_no_variables_value_and_a_folder_is_not_the_bridge() {
+    let server =
+        json!({"command": "npx", "args": ["files", "/src/mcp-multi-bridge"], "envFile": "${KEY}/x.env"});
+    let (config, _) = import(&World::new(), "client.json", json!({"mcpServers": {"a": server}}));
+    assert_eq!(config["mcpServers"]["a"], server);
+}
+
+#[test]
+fn the_bridges_own_config_is_not_loosened_by_its_name() {
+    let world = World::new();
+    let server = world.fixture("s", tools(&["get", "rm"]));
+    for (file, more) in [
+        ("settings.json", json!({"toolMode": "flat", "excludeTools": ["rm"]})),
+        ("claude_desktop_config.json", json!({"hiddenTool": ["s__rm"]})),
+    ] {
+        world.write(file, merged(json!({"mcpServers": {"s": server}}), more).to_string());
+        let list = run(&world, &["--config", file, "list"]);
+        lacks(&list.stdout, &["s__rm"]);
+        has(&list.stderr, &["no tool is reachable"]);
+    }
+    world.write("comment.json", r#"{"hideTools":["a"],"_old":{"command":"x"}}"#);
+    lacks(run(&world, &["--config", "comment.json", "--status"]).stdout, &["_old"]);
+
+    world.write(".mcp-funnel/.mcp-funnel.json", json!({"servers": {"b": {"command": "x"}}}).to_string());
+    world.write("kiro.json", r#"{"powers":{},"mcpServers":{"b":{"disabled":true}}}"#);
+    let status = parse(run(&world, &["--config", "kiro.json", "--status", "--json"]).exits(0));
+    assert_eq!(status["backends"], json!([]));
 }

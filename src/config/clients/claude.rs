@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::rules::{self, Rule};
 use super::translation::{names, other_file};
 use super::{Members, Translation, is_server, literal, map_strings, members};
-use crate::config::file;
+use crate::config::{file, keys};
 use crate::protocol::json::{self, Object};
 use crate::text;
 
@@ -25,7 +25,15 @@ fn is_state(path: &Path, top: &Object) -> bool {
 
 fn is_bare_map(top: &Object) -> bool {
     ["servers", "mcpServers"].iter().all(|key| top.get(key).is_none())
-        && top.iter().any(|(_, raw)| Object::parse(raw).is_some_and(|entry| is_server(&entry)))
+        && top.iter().any(|(key, raw)| is_bare_server(&key, raw))
+}
+
+fn is_bare_server(key: &str, raw: &str) -> bool {
+    !keys::is_comment(key) && Object::parse(raw).is_some_and(|entry| is_server(&entry))
+}
+
+fn is_in_plugin(folder: &Path) -> bool {
+    folder.ends_with(".claude-plugin") || folder.join(".claude-plugin").is_dir()
 }
 
 pub fn translate(file: &mut Translation) -> Result<(), String> {
@@ -42,14 +50,14 @@ pub fn translate(file: &mut Translation) -> Result<(), String> {
     } else if file.servers.is_empty() && is_bare_map(&file.top) {
         file.entry_at = &[];
         for (key, raw) in std::mem::take(&mut file.top).iter() {
-            match Object::parse(raw).is_some_and(|entry| is_server(&entry)) {
+            match is_bare_server(&key, raw) {
                 true => file.servers.push((key.into(), raw.into())),
                 false => file.top.push(&key, raw.to_owned()),
             }
         }
     }
     // In a copy under another name, the placeholder stays a variable.
-    let is_plugin = is_manifest || folder.join(".claude-plugin").is_dir();
+    let is_plugin = is_in_plugin(folder);
     if is_plugin || file.path.ends_with(".mcp.json") {
         let root = literal(&folder.parent().filter(|_| is_manifest).unwrap_or(folder).to_string_lossy());
         for (_, raw) in file.servers.iter_mut().filter(|(_, raw)| raw.contains(PLUGIN_ROOT)) {
@@ -148,18 +156,32 @@ pub fn apply_other_files(file: &mut Translation) -> Result<(), String> {
         if is_shared {
             apply_switches(file, &settings)?;
         }
-        for rule in settings.object("permissions").unwrap_or_default().items("deny") {
-            let rule = json::string(rule).unwrap_or_default();
-            // `mcp__NAME` stands for all of that server's tools.
-            let is_whole = rule.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__"));
-            denied.push(Rule::deny(&if is_whole { format!("{rule}__*") } else { rule.into() }));
-        }
+        let permissions = settings.object("permissions").unwrap_or_default();
+        denied.extend(permissions.items("deny").into_iter().filter_map(json::string).map(String::from));
     }
-    file.edit(|name, server| rules::apply(server, &format!("mcp__{}__", rules::sanitized(name)), &denied));
+    let is_plugin = is_in_plugin(file.folder()) || file.entry_at.is_empty();
+    file.edit(|name, server| {
+        let name = rules::sanitized(name);
+        let rules: Vec<_> = denied.iter().map(|rule| deny_rule(rule, &name, is_plugin)).collect();
+        rules::apply(server, &format!("mcp__{name}__"), &rules);
+    });
     file.notes.push(
         "Permissions: mcp__SERVER__TOOL becomes mcp__bridge__SERVER__TOOL, so rename the rules and hooks \
          that name one. The `deny` rules in your and the project's settings are carried over."
             .to_owned(),
     );
     Ok(())
+}
+
+/// `mcp__NAME` stands for all of that server's tools, and a plugin's server is `plugin_PLUGIN_NAME`.
+fn deny_rule(rule: &str, server: &str, is_plugin: bool) -> Rule {
+    let of_plugin = rule.strip_prefix("mcp__plugin_").filter(|_| is_plugin).unwrap_or_default();
+    let mut tails =
+        of_plugin.match_indices('_').filter_map(|(at, _)| of_plugin[at + 1..].strip_prefix(server));
+    let own = format!("mcp__{server}");
+    match tails.find(|tail| tail.is_empty() || tail.starts_with("__")).or(rule.strip_prefix(&own)) {
+        Some("") => Rule::deny(&(own + "__*")),
+        Some(tail) => Rule::deny(&(own + tail)),
+        None => Rule::deny(rule),
+    }
 }

@@ -34,7 +34,7 @@ fn translate_server(listed: &Members) -> Members {
     for (key, raw) in transport.iter().chain(listed.iter()).filter(|(_, raw)| *raw != "null") {
         match &*key {
             // Codex expands nothing.
-            "command" | "args" | "env" | "cwd" => server.push(&key, map_strings(raw, &mut literal)),
+            "command" | "args" | "env" | "cwd" | "url" => server.push(&key, map_strings(raw, &mut literal)),
             "env_vars" => server
                 .push("passEnv", json::array(json::one_or_many(raw).into_iter().filter_map(local_variable))),
             "bearer_token_env_var" => {
@@ -44,7 +44,11 @@ fn translate_server(listed: &Members) -> Members {
                 for (name, value) in members(raw).unwrap_or_default().iter() {
                     headers.set(
                         &name,
-                        if key == "http_headers" { value.to_owned() } else { json::quote(&variable(value)) },
+                        if key == "http_headers" {
+                            map_strings(value, &mut literal)
+                        } else {
+                            json::quote(&variable(value))
+                        },
                     );
                 }
             }

@@ -1,12 +1,15 @@
 //! Gemini CLI's `settings.json`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::rules::{self, Rule};
 use super::translation::{names, other_file};
-use super::{Translation, literal, map_strings, members};
+use super::{Translation, literal, members};
 use crate::config::environment::Variables;
 use crate::config::expand::leading_name;
+use crate::config::keys;
+use crate::config::locate::real_path;
 use crate::protocol::json::Object;
 
 /// Top-level keys that no other client's file has.
@@ -22,14 +25,27 @@ pub fn is_settings(path: &Path, top: &Object) -> bool {
     path.ends_with(".gemini/settings.json")
         || top.object("mcp").is_some_and(|mcp| mcp.get("allowed").or(mcp.get("excluded")).is_some())
         || top.get("mcpServers").is_some() && OWN_KEYS.split(' ').any(|key| top.get(key).is_some())
-        || path.ends_with("settings.json") && top.get("excludeTools").is_some()
-        || path.to_string_lossy().ends_with("settings.json") && has_own_server_key()
+        || path.to_string_lossy().ends_with("settings.json")
+            && !top.iter().any(|(key, _)| key != "mcpServers" && keys::TOP.knows(&key))
+            && (top.get("excludeTools").is_some() || has_own_server_key())
 }
 
 pub fn translate(file: &mut Translation) -> Result<(), String> {
-    let top = file.top.clone();
+    apply_lists(file, &file.top.clone())?;
+    let variables = &file.environment.variables;
+    file.map_values(|key, text| brace_variables(text, key == "args", variables));
+    let folder = file.folder();
+    if folder.ends_with(".gemini") {
+        file.anchor_cwd(folder.parent().filter(|above| Some(*above) != file.environment.home.as_deref()));
+    }
+    file.drop_settings(&["excludeTools"]);
+    Ok(())
+}
+
+/// Turns off the servers and tools that these settings leave out.
+fn apply_lists(file: &mut Translation, top: &Object) -> Result<(), String> {
     let mcp = top.object("mcp").unwrap_or_default();
-    for allowed in [names(&mcp, "allowed")?, names(&top, "allowMCPServers")?].into_iter().flatten() {
+    for allowed in [names(&mcp, "allowed")?, names(top, "allowMCPServers")?].into_iter().flatten() {
         file.disable(|name| !allowed.iter().any(|allowed| allowed == name));
         // Its sessions take an empty list for no limit, and `gemini mcp list` for a ban.
         if allowed.is_empty() {
@@ -38,13 +54,13 @@ pub fn translate(file: &mut Translation) -> Result<(), String> {
         }
         file.notes.push("Add \"bridge\" to `mcp.allowed`, or Gemini CLI will not start it.".to_owned());
     }
-    for excluded in [names(&mcp, "excluded")?, names(&top, "excludeMCPServers")?].into_iter().flatten() {
+    for excluded in [names(&mcp, "excluded")?, names(top, "excludeMCPServers")?].into_iter().flatten() {
         file.disable(|name| excluded.iter().any(|excluded| server_id(excluded) == server_id(name)));
     }
 
     // These lists are mostly of Gemini's own tools. Only a name that includes a server's is surely not.
     let tools = top.object("tools").unwrap_or_default();
-    let excluded = [names(&tools, "exclude")?, names(&top, "excludeTools")?];
+    let excluded = [names(&tools, "exclude")?, names(top, "excludeTools")?];
     let denied: Vec<_> = excluded.iter().flatten().flatten().map(|name| Rule::deny(name)).collect();
     if !denied.is_empty() || tools.get("allowed").is_some() {
         file.notes.push(
@@ -53,23 +69,12 @@ pub fn translate(file: &mut Translation) -> Result<(), String> {
                 .to_owned(),
         );
     }
-    let variables = &file.environment.variables;
     file.edit(|name, server| {
-        for (key, raw) in std::mem::take(server).iter() {
-            let mut convert = |text: &str| brace_variables(text, key == "args", variables);
-            server.push(
-                &key,
-                if key == "description" { raw.to_owned() } else { map_strings(raw, &mut convert) },
-            );
+        for name in BTreeSet::from([name.to_owned(), rules::sanitized(name)]) {
+            rules::apply(server, &format!("mcp_{name}_"), &denied);
+            rules::apply(server, &format!("{name}__"), &denied);
         }
-        rules::apply(server, &format!("mcp_{name}_"), &denied);
-        rules::apply(server, &format!("{name}__"), &denied);
     });
-    let folder = file.folder();
-    if folder.ends_with(".gemini") {
-        file.anchor_cwd(folder.parent().filter(|above| Some(*above) != file.environment.home.as_deref()));
-    }
-    file.drop_settings(&["excludeTools"]);
     Ok(())
 }
 
@@ -99,8 +104,10 @@ fn brace_variables(text: &str, is_argument: bool, variables: &Variables) -> Stri
     braced + rest
 }
 
-/// `gemini mcp disable` writes this file.
+/// The user's lists hold in a project too, and `gemini mcp disable` writes a file of its own.
 pub fn apply_other_files(file: &mut Translation) -> Result<(), String> {
+    let of_user = file.in_home(".gemini/settings.json");
+    apply_lists(file, &other_file(of_user.filter(|path| real_path(path) != real_path(file.path)))?)?;
     let states = other_file(file.in_home(".gemini/mcp-server-enablement.json"))?;
     file.disable(|name| {
         states

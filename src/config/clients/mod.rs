@@ -42,6 +42,7 @@ impl Client {
         let top = Object::parse(json).unwrap_or_default();
         let is_named = |name: &str| path.ends_with(name);
         let mcp = top.object("mcp").filter(|mcp| !is_server(mcp));
+        let has_ours = top.get("mcpServers").or(top.get("servers")).is_some();
         match () {
             _ if top.get("orgs").is_some() => Client::Unknown,
             _ if top.get("context_servers").is_some() => Client::Zed,
@@ -50,8 +51,10 @@ impl Client {
             _ if mcp.is_some_and(|mcp| mcp.get("servers").is_some()) => Client::VsCode,
             _ if top.object("powers").is_some() || is_named(".kiro/settings/mcp.json") => Client::Kiro,
             _ if claude::is_file(path, &top) => Client::ClaudeCode,
-            _ if is_named("opencode.json") || is_named("opencode.jsonc") => Client::Opencode,
-            _ if is_named("zed/settings.json") || is_named(".zed/settings.json") => Client::Zed,
+            _ if !has_ours && (is_named("opencode.json") || is_named("opencode.jsonc")) => Client::Opencode,
+            _ if !has_ours && (is_named("zed/settings.json") || is_named(".zed/settings.json")) => {
+                Client::Zed
+            }
             _ if is_named("claude_desktop_config.json") => Client::ClaudeDesktop,
             _ if is_named("cline_mcp_settings.json") => Client::Cline,
             _ if is_named(".cursor/mcp.json") => Client::Cursor,

@@ -101,6 +101,18 @@ impl<'a> Translation<'a> {
         }
     }
 
+    /// Changes each string in the servers' entries, given the key that it is under. A description is prose.
+    pub fn map_values(&mut self, mut change: impl FnMut(&str, &str) -> String) {
+        self.edit(|_, server| {
+            for (key, raw) in std::mem::take(server).iter() {
+                match &*key {
+                    "description" => server.push(&key, raw.to_owned()),
+                    _ => server.push(&key, map_strings(raw, &mut |text| change(&key, text))),
+                }
+            }
+        });
+    }
+
     pub fn disable(&mut self, is_off: impl Fn(&str) -> bool) {
         self.edit(|name, server| {
             if is_off(name) {
@@ -114,7 +126,7 @@ impl<'a> Translation<'a> {
         self.servers.retain(|(name, raw)| {
             let Some(server) = Object::parse(raw) else { return true };
             let Some(why) = why(name, &server) else { return true };
-            if !server.is_true("disabled") && server.get("enabled") != Some("false") {
+            if !is_off(&server) {
                 self.warnings.push(text::one_line(&format!("server {name} is left out, because {why}")));
             }
             false
@@ -125,7 +137,8 @@ impl<'a> Translation<'a> {
     pub(super) fn leave_out_stubs(&mut self, cause: &str) {
         let keys = ["command", "url", "serverUrl", "httpUrl", "transport", "fixture"];
         self.leave_out(|_, server| {
-            let is_stub = keys.iter().all(|key| server.get(key).is_none());
+            // One that is off stays, since it also turns off its namesake in the user base.
+            let is_stub = keys.iter().all(|key| server.get(key).is_none()) && !is_off(server);
             is_stub.then(|| format!("{cause}; leave it in the client, or give it a `command` or `url`"))
         });
     }
@@ -149,6 +162,10 @@ impl<'a> Translation<'a> {
     pub(super) fn in_home(&self, path: &str) -> Option<PathBuf> {
         self.environment.home.as_ref().map(|home| home.join(path))
     }
+}
+
+fn is_off(server: &Object) -> bool {
+    server.is_true("disabled") || server.get("enabled") == Some("false")
 }
 
 pub fn members(raw: &str) -> Option<Members> {
@@ -191,7 +208,10 @@ pub fn literal(text: &str) -> String {
 fn anchor(server: &mut Members, key: &str, folder: &Path) {
     let Some(path) = server.string(key) else { return };
     // The default in `${NAME:-default}` is a path as well.
-    let start = path.find(":-").filter(|_| path.starts_with("${")).map_or(0, |at| at + 2);
+    let start = path
+        .find(":-")
+        .filter(|&at| path.starts_with("${") && !path[..at].contains('}'))
+        .map_or(0, |at| at + 2);
     let (lead, path) = (&path[..start], path[start..].trim());
     let is_relative = !Path::new(path).has_root() && !Path::new(path).starts_with("~");
     if is_relative && !path.is_empty() && !path.starts_with("${") && !path.starts_with('}') {

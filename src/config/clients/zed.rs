@@ -2,6 +2,7 @@
 
 use super::rules::{self, Rule};
 use super::{Translation, members};
+use crate::pattern::matches;
 use crate::protocol::json::Object;
 
 pub fn translate(file: &mut Translation) -> Result<(), String> {
@@ -51,11 +52,20 @@ fn tool_rules(agent: &Object, server: &str) -> Vec<Rule> {
         }
     }
     let permissions = agent.object("tool_permissions").unwrap_or_default();
+    let is_denied = |rule: &Object| rule.get("default").or(permissions.get("default")) == Some(r#""deny""#);
+    let mut exceptions = vec![Rule::deny("*")];
     for (tool, raw) in permissions.object("tools").unwrap_or_default().iter() {
-        let tool = tool.strip_prefix("mcp:").and_then(|rest| rest.strip_prefix(server));
-        if Object::parse(raw).is_some_and(|rule| rule.get("default") == Some(r#""deny""#)) {
-            rules.extend(tool.map(Rule::deny));
+        let Some(tool) = tool.strip_prefix("mcp:").and_then(|rest| rest.strip_prefix(server)) else {
+            continue;
+        };
+        if is_denied(&Object::parse(raw).unwrap_or_default()) {
+            rules.push(Rule::deny(tool));
+        } else if rules.iter().rfind(|rule| matches(&rule.pattern, tool)).is_none_or(|rule| rule.allows) {
+            exceptions.push(Rule { pattern: tool.to_owned(), allows: true });
         }
+    }
+    if is_denied(&Object::new()) {
+        return exceptions;
     }
     rules
 }

@@ -17,6 +17,9 @@ use super::{Endpoint, Http, Selection, Settings, keys, load, locate};
 use crate::protocol::json::{self, Object};
 use crate::{secrets, text};
 
+/// Each is held against every rule and every warning.
+const MAX_SERVERS: usize = 1_000;
+
 pub struct Import {
     pub config: String,
     pub client: &'static str,
@@ -44,6 +47,11 @@ pub fn import(source: &Path, binary: &Path, target: &Path) -> Result<Import, Str
         )));
     }
     file.take_servers(|_| true);
+    if file.servers.len() > MAX_SERVERS {
+        return Err(in_file(format!(
+            "it has more than {MAX_SERVERS} servers; pass it with --config as it is"
+        )));
+    }
     clients::apply_other_files(&mut file).map_err(in_file)?;
     tidy::tidy(&mut file);
     let mut passed = portable::make_portable(&mut file);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::config::clients::{Client, Translation, literal, map_strings};
+use crate::config::clients::{Client, Translation, literal};
 use crate::config::expand::{self, WORKSPACE};
 
 /// Returns the variables that the client is to set, each with the placeholder that it fills in.
@@ -22,15 +22,7 @@ pub fn make_portable(file: &mut Translation) -> Vec<(String, String)> {
         }
         _ => None,
     };
-    file.edit(|_, server| {
-        for (key, raw) in std::mem::take(server).iter() {
-            let mut convert = |text: &str| replace_placeholders(text, &mut rewrite);
-            server.push(
-                &key,
-                if key == "description" { raw.to_owned() } else { map_strings(raw, &mut convert) },
-            );
-        }
-    });
+    file.map_values(|_, text| replace_placeholders(text, &mut rewrite));
     file.anchor_paths();
     if matches!(file.client, Client::Cursor | Client::VsCode) {
         passed.push((WORKSPACE.to_owned(), "${workspaceFolder}".to_owned()));
@@ -60,7 +52,7 @@ fn variable_for(inner: &str, passed: &mut Vec<(String, String)>) -> String {
     }
     let mut name = inner.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_").to_ascii_uppercase();
     while passed.iter().any(|(taken, _)| *taken == name) {
-        name.push('_');
+        name += &format!("_{}", passed.len() + 1);
     }
     passed.push((name.clone(), placeholder));
     name

@@ -105,6 +105,8 @@ fn a_call_that_fails_on_the_way() {
             Some("busy") => response.send(503, "text/plain", "it was stopped; send less"),
             Some("key") => response.status(403),
             Some("page") => response.send(200, "application/json", "<html>"),
+            Some("sql") => response.send(500, "text/plain", "relation foo does not exist"),
+            Some("echo") => response.send(500, "text/plain", "redis answered HTTP 502 (x)"),
             Some("slow") => std::thread::sleep(std::time::Duration::from_secs(3)),
             _ => list_act(request, response),
         });
@@ -116,6 +118,9 @@ fn a_call_that_fails_on_the_way() {
         ("busy", &["返回了 HTTP 503", "（it was stopped; send less）；请稍后重试", "结果未知"][..]),
         ("key", &["返回了 HTTP 403", "没有带网关密钥", "请求被拒绝"]),
         ("page", &["不是 JSON（expected value at line 1 column 1）", "结果未知"]),
+        // The backend's words stay as they are, even when they read like a message of the bridge's.
+        ("sql", &["返回了 HTTP 500", "（relation foo does not exist）"]),
+        ("echo", &["返回了 HTTP 500", "（redis answered HTTP 502 (x)）"]),
         ("slow", &["超时", "结果未知"]),
     ] {
         is_chinese(&client.refused("act", json!({"orgKey": "tc", "how": how})), parts);
