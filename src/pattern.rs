@@ -12,3 +12,8 @@ pub fn matches(pattern: &str, name: &str) -> bool {
 pub fn any_matches(patterns: &[String], name: &str) -> bool {
     patterns.iter().any(|pattern| matches(pattern, name))
 }
+
+/// A name as clients spell it in their rules.
+pub fn sanitized(name: &str) -> String {
+    name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-', "_")
+}

@@ -9,7 +9,7 @@ use super::tool::Tool;
 use super::verdict::{Access, Verdict};
 use crate::config::{Policy, Scope, ToolOverride};
 use crate::hash::hash;
-use crate::pattern::{any_matches, matches};
+use crate::pattern::{any_matches, matches, sanitized};
 use crate::pin::Kind;
 use crate::protocol::json::{self, Object};
 use crate::protocol::schema::Parameters;
@@ -126,7 +126,10 @@ pub fn hides_all(policy: &Policy, source: &Source) -> bool {
 pub(super) fn refusal(scope: &Scope, bare: &str, is_read_only: bool) -> Option<&'static str> {
     if scope.include.as_deref().is_some_and(|include| !any_matches(include, bare)) {
         Some("not in includeTools")
-    } else if any_matches(&scope.exclude, bare) {
+    } else if !scope.exclude.is_empty()
+        // A ban that came from a client has `drop_all` for `drop.all`.
+        && (any_matches(&scope.exclude, bare) || any_matches(&scope.exclude, &sanitized(bare)))
+    {
         Some("excludeTools")
     } else {
         (scope.read_only && !is_read_only).then_some("readOnly")
@@ -184,6 +187,9 @@ fn idle_filters(source: &Source, tools: &[Tool]) -> Vec<String> {
         filters.extend(scope.exclude.iter().map(|pattern| ("excludeTools", pattern)));
     }
     filters.retain(|(_, pattern)| !tools.iter().any(|tool| matches(pattern, &tool.name)));
+    filters.retain(|&(key, pattern)| {
+        key == "includeTools" || !tools.iter().any(|tool| matches(pattern, &sanitized(&tool.name)))
+    });
     let name = &source.name;
     let warning = |(key, pattern)| {
         format!("{name}: {key}: {pattern:?} matches no tool; write names without the server's prefix")

@@ -27,8 +27,10 @@ pub fn run(source: &Path, output: &mut Output) -> Result<(), Failure> {
         Some(_) => "Now".to_owned(),
         None => format!("Save the config as {}. Then", text::one_line(&target.to_string_lossy())),
     };
-    let mut advice =
-        format!("{step} replace the imported servers in {} with:\n\n{}\n", import.client, import.entry);
+    let mut advice = format!(
+        "{step} back up {}, and replace the imported servers in it with:\n\n{}\n",
+        import.client_file, import.entry
+    );
     if !import.notes.is_empty() {
         advice += "\nNeeds attention:\n";
     }

@@ -87,7 +87,7 @@ impl Tenants {
                     pick(&[label, "。", &named], format!("The {label}. {named}"))
                 } else {
                     pick(
-                        &[label, "，默认为最后登录的。", &named],
+                        &["要访问的", label, "，默认为最近登录的那个。", &named],
                         format!("The {label} (default: last login). {named}"),
                     )
                 };
@@ -170,7 +170,7 @@ impl Tenants {
             Text::Choices(orgs) => {
                 let choices = text::list(orgs.iter().map(|org| title(org)), MAX_CHOICES);
                 pick(
-                    &["\n请求未发送。orgKey 可选：", &choices],
+                    &["\n请求未发送。orgKey 可选：", &choices.replace("）, ", "）、")],
                     format!("\nNothing was sent. Choices for orgKey: {choices}"),
                 )
             }
@@ -202,7 +202,7 @@ impl Tenants {
                     self.settings.current_org_pointer, self.settings.token_file
                 );
                 pick(
-                    &["最后登录的", label, "（", &place, "）不在配置中，请传 orgKey。"],
+                    &["最近登录的", label, "（", &place, "）不在配置中，请传 orgKey。"],
                     format!("The {label} last logged in to ({place}) is not in the config. Pass orgKey."),
                 )
             }
@@ -223,7 +223,7 @@ impl Tenants {
                 let login = org.filter(|org| org.requires_login).map(login).unwrap_or_default();
                 pick(
                     &[
-                        "未传 orgKey，也没有最后登录的",
+                        "未传 orgKey，也没有最近登录的",
                         label,
                         "（",
                         &self.translate(&cause),
@@ -253,16 +253,7 @@ impl Tenants {
                 format!("The {label} {} does not offer {tool}.", title(org)),
             ),
             Text::NotAllowed(org, tool, rule) => pick(
-                &[
-                    "配置不允许",
-                    label,
-                    &title(org),
-                    "使用工具",
-                    tool,
-                    "（",
-                    &self.translate(rule),
-                    "），未执行。",
-                ],
+                &["配置不允许", label, &title(org), "使用工具", tool, "（", &self.translate(rule), "）。"],
                 format!(
                     "The config does not allow {tool} for the {label} {} ({rule}), so nothing was run.",
                     title(org)

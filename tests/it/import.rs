@@ -270,3 +270,74 @@ fn the_bridges_own_config_is_not_loosened_by_its_name() {
     let status = parse(run(&world, &["--config", "kiro.json", "--status", "--json"]).exits(0));
     assert_eq!(status["backends"], json!([]));
 }
+
+#[test]
+fn claude_codes_lists_of_servers_and_a_plugins_switches_carry_over() {
+    let world = World::new();
+    let (plain, off) = (json!({"command": "x"}), json!({"command": "x", "disabled": true}));
+    let blocked =
+        json!([{"serverName": "b"}, {"serverCommand": ["y", "1"]}, {"serverUrl": "https://*.example/mcp"}]);
+    let settings = json!({"deniedMcpServers": blocked, "permissions": {"ask": ["mcp__a__pay", "Bash"]}});
+    world.write(".claude/settings.json", settings.to_string());
+    let servers = json!({"a": plain, "b": plain, "c": {"command": "y", "args": ["1"]}, "d": {"command": "y"},
+        "e": {"url": "https://a.example/mcp/?v=1"}});
+    let state = json!({"mcpServers": servers, "projects": {"/other": {"disabledMcpServers": ["a", "gone"]}}});
+    let disabled = |config: &Value| {
+        let servers = config["mcpServers"].as_object().unwrap().iter();
+        sorted(servers.filter(|(_, server)| server["disabled"] == true).map(|(name, _)| name.as_str()))
+    };
+    let (config, advice) = import(&world, ".claude.json", state.clone());
+    assert_eq!(disabled(&config), ["b", "c", "e"]);
+    has(advice, &["add to `ask`: mcp__bridge__a__pay\n", "The project /other turns off a. "]);
+
+    world.write(".claude/settings.json", r#"{"allowedMcpServers":[{"serverName":"b"}]}"#);
+    assert_eq!(disabled(&import(&world, ".claude.json", state).0), ["a", "c", "d", "e"]);
+
+    world.write(".claude/settings.json", "{}");
+    world.write("shop/.git/HEAD", "");
+    let shop = world.write("shop/x", "").parent().unwrap().to_owned();
+    let switches = json!({"disabledMcpServers": ["plugin:tools:b"]});
+    world.write(".claude.json", json!({"projects": {shop.to_str().unwrap(): switches}}).to_string());
+    world.write("tools/.claude-plugin/plugin.json", "{}");
+    let plugin = world.write("tools/.mcp.json", json!({"a": plain, "b": plain, "c": off}).to_string());
+    let run = Run::of(world.bare(&["import", plugin.to_str().unwrap()]).current_dir(&shop), "");
+    assert_eq!(disabled(&parse(run.exits(0))), ["b", "c"]);
+}
+
+#[test]
+fn a_projects_bans_and_geminis_policies_hold_for_the_users_file() {
+    let world = World::new();
+    let from_shop = |file: &str, content: Value| {
+        let path = world.write(file, content.to_string());
+        let shop = world.write("shop/x", "").parent().unwrap().to_owned();
+        let run = Run::of(world.bare(&["import", path.to_str().unwrap()]).current_dir(shop), "");
+        (parse(run.exits(0))["mcpServers"].clone(), run.stderr)
+    };
+    let (trusted, off) = (json!({"command": "x", "trust": true}), json!({"command": "x", "disabled": true}));
+    world.write("shop/.gemini/settings.json", r#"{"mcp":{"excluded":["b"]}}"#);
+    let policy = "[[rule]]\nmcpName = 'c'\ntoolName = 'rm'\ndecision = 'deny'\n[[rule]]\nmcpName = 'a'\ndecision = 'allow'\n";
+    world.write(".gemini/policies/mine.toml", policy);
+    let (servers, advice) =
+        from_shop(".gemini/settings.json", json!({"mcpServers": {"a": trusted, "b": trusted, "c": trusted}}));
+    assert_eq!(servers, json!({"a": {"command": "x"}, "b": off, "c": off}));
+    has(advice, &["mine.toml may deny its tools", "ran unasked: a__*. "]);
+
+    let local = json!({"type": "local", "command": ["x"], "enabled": true});
+    let of_shop = json!({"mcp": {"b": {"enabled": false}}, "tools": {"a_edit": false}});
+    world.write("shop/opencode.json", of_shop.to_string());
+    let of_user = json!({"mcp": {"a": local, "b": local}, "tools": {"a_rm": false, "c_rm": false}});
+    let (servers, _) = from_shop(".config/opencode/opencode.json", of_user);
+    assert_eq!(servers, json!({"a": {"command": "x", "excludeTools": ["rm", "edit"]}, "b": off}));
+    let (servers, _) = from_shop("shop/opencode.json", json!({"mcp": {"c": local}}));
+    assert_eq!(servers["c"]["excludeTools"], json!(["rm"]));
+}
+
+#[test]
+fn a_ban_holds_in_the_clients_spelling_of_a_tool() {
+    let world = World::new();
+    let child = world.child("a", json!({"tools": tools(&["get", "drop.all"])}));
+    world.write(".claude/settings.json", r#"{"permissions":{"deny":["mcp__a__drop_all"]}}"#);
+    import(&world, ".claude.json", json!({"mcpServers": {"a": child.entry}}));
+    assert_eq!(reachable(&world, "elsewhere/bridge.json"), ["a__get"]);
+    lacks(run(&world, &["--config", "elsewhere/bridge.json", "check"]).both(), &["matches no tool"]);
+}

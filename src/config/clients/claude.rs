@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::rules::{self, Rule};
-use super::translation::{names, other_file};
-use super::{Members, Translation, is_server, literal, map_strings, members};
+use super::{Members, Translation, claude_settings, is_server, literal, map_strings, members};
 use crate::config::{file, keys};
 use crate::protocol::json::{self, Object};
 use crate::text;
@@ -32,7 +30,7 @@ fn is_bare_server(key: &str, raw: &str) -> bool {
     !keys::is_comment(key) && Object::parse(raw).is_some_and(|entry| is_server(&entry))
 }
 
-fn is_in_plugin(folder: &Path) -> bool {
+pub fn is_in_plugin(folder: &Path) -> bool {
     folder.ends_with(".claude-plugin") || folder.join(".claude-plugin").is_dir()
 }
 
@@ -93,7 +91,7 @@ fn translate_state(file: &mut Translation) -> Result<(), String> {
     let of_project = std::mem::replace(&mut file.servers, of_user);
     file.servers.retain(|(name, _)| of_project.iter().all(|(other, _)| other != name));
     file.servers.extend(of_project);
-    apply_switches(file, &project)?;
+    claude_settings::apply_switches(file, &project)?;
 
     let projects = file.top.object("projects").unwrap_or_default();
     let has_servers =
@@ -110,12 +108,25 @@ fn translate_state(file: &mut Translation) -> Result<(), String> {
         let list = if file.servers.is_empty() { &mut file.warnings } else { &mut file.notes };
         list.push(text::one_line(&note));
     }
+    for (key, raw) in projects.iter().filter(|(key, _)| Path::new(&**key) != folder) {
+        let settings = Object::parse(raw).unwrap_or_default();
+        let mut off: Vec<_> =
+            settings.items("disabledMcpServers").into_iter().filter_map(json::string).collect();
+        off.retain(|off| file.servers.iter().any(|(name, _)| name == off));
+        if !off.is_empty() {
+            file.notes.push(format!(
+                "The project {key} turns off {}. To keep that, import in its folder too, and put that entry \
+                 in its `mcpServers`, under `projects`.",
+                text::list(off, 10)
+            ));
+        }
+    }
     file.drop_settings(&[]);
     Ok(())
 }
 
 /// Claude Code files a folder under the root of its Git repository, if it is in one.
-fn project_folder(folder: &Path) -> PathBuf {
+pub fn project_folder(folder: &Path) -> PathBuf {
     let root = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
     // In a worktree, `.git` is a file that points into the main repository.
     let link = file::read_text(&root.join(".git"), 1).unwrap_or_default();
@@ -123,65 +134,8 @@ fn project_folder(folder: &Path) -> PathBuf {
     main.map_or(root.to_owned(), |(main, _)| root.join(main))
 }
 
-fn project(state: &Object, folder: &Path) -> Members {
+pub fn project(state: &Object, folder: &Path) -> Members {
     let projects = state.object("projects").unwrap_or_default();
     let found = projects.iter().find(|(key, _)| Path::new(&**key) == folder);
     found.and_then(|(_, raw)| members(raw)).unwrap_or_default()
-}
-
-fn apply_switches(file: &mut Translation, settings: &Object) -> Result<(), String> {
-    for key in ["disabledMcpServers", "disabledMcpjsonServers"] {
-        let off = names(settings, key)?.unwrap_or_default();
-        file.disable(|name| off.iter().any(|off| off == name));
-    }
-    Ok(())
-}
-
-pub fn apply_other_files(file: &mut Translation) -> Result<(), String> {
-    let is_shared = file.path.ends_with(".mcp.json");
-    let folder = if is_shared { file.folder() } else { &file.environment.cwd };
-    if is_shared {
-        let state = other_file(file.in_home(".claude.json"))?;
-        apply_switches(file, &project(&state, &project_folder(folder)))?;
-    }
-    let mut paths = vec![file.in_home(".claude/settings.json")];
-    for folder in [folder, &project_folder(folder)] {
-        paths.extend(
-            ["settings.json", "settings.local.json"].map(|name| Some(folder.join(".claude").join(name))),
-        );
-    }
-    let mut denied = Vec::new();
-    for path in paths {
-        let settings = other_file(path)?;
-        if is_shared {
-            apply_switches(file, &settings)?;
-        }
-        let permissions = settings.object("permissions").unwrap_or_default();
-        denied.extend(permissions.items("deny").into_iter().filter_map(json::string).map(String::from));
-    }
-    let is_plugin = is_in_plugin(file.folder()) || file.entry_at.is_empty();
-    file.edit(|name, server| {
-        let name = rules::sanitized(name);
-        let rules: Vec<_> = denied.iter().map(|rule| deny_rule(rule, &name, is_plugin)).collect();
-        rules::apply(server, &format!("mcp__{name}__"), &rules);
-    });
-    file.notes.push(
-        "Permissions: mcp__SERVER__TOOL becomes mcp__bridge__SERVER__TOOL, so rename the rules and hooks \
-         that name one. The `deny` rules in your and the project's settings are carried over."
-            .to_owned(),
-    );
-    Ok(())
-}
-
-/// `mcp__NAME` stands for all of that server's tools, and a plugin's server is `plugin_PLUGIN_NAME`.
-fn deny_rule(rule: &str, server: &str, is_plugin: bool) -> Rule {
-    let of_plugin = rule.strip_prefix("mcp__plugin_").filter(|_| is_plugin).unwrap_or_default();
-    let mut tails =
-        of_plugin.match_indices('_').filter_map(|(at, _)| of_plugin[at + 1..].strip_prefix(server));
-    let own = format!("mcp__{server}");
-    match tails.find(|tail| tail.is_empty() || tail.starts_with("__")).or(rule.strip_prefix(&own)) {
-        Some("") => Rule::deny(&(own + "__*")),
-        Some(tail) => Rule::deny(&(own + tail)),
-        None => Rule::deny(rule),
-    }
 }

@@ -1,7 +1,5 @@
 //! Codex: what `codex mcp list --json` and `codex mcp get NAME --json` print.
 
-use std::path::PathBuf;
-
 use super::translation::convert_timeout;
 use super::{Members, Translation, literal, map_strings, members};
 use crate::config::file;
@@ -83,9 +81,9 @@ fn local_variable(raw: &str) -> Option<&str> {
 /// The list does not show `enabled_tools` and `disabled_tools`, so a server that has them would get all its
 /// tools back.
 fn leave_out_filtered(file: &mut Translation) -> Result<(), String> {
-    let home = file.environment.setting("CODEX_HOME").map(PathBuf::from).or(file.in_home(".codex"));
-    let of_projects = file.environment.cwd.ancestors().map(|folder| folder.join(".codex"));
-    for path in home.into_iter().chain(of_projects).map(|folder| folder.join("config.toml")) {
+    let of_user = file.in_user_folder("CODEX_HOME", ".codex", "config.toml");
+    let of_projects = file.environment.cwd.ancestors().map(|folder| folder.join(".codex/config.toml"));
+    for path in of_user.into_iter().chain(of_projects) {
         if !path.is_file() {
             continue;
         }
@@ -95,7 +93,7 @@ fn leave_out_filtered(file: &mut Translation) -> Result<(), String> {
             (!is_shown && may_filter(&toml, name)).then(|| {
                 format!(
                     "{} may limit its tools, which the list does not show; copy `enabled_tools` and \
-                     `disabled_tools` into its entry from what `codex mcp get NAME --json` prints",
+                     `disabled_tools` from what `codex mcp get NAME --json` prints into its entry in the saved list",
                     path.display()
                 )
             })

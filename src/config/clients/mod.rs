@@ -1,6 +1,7 @@
 //! Clients' own files, rewritten in the bridge's keys. The reader and `import` both start from the result.
 
 mod claude;
+mod claude_settings;
 mod codex;
 mod gemini;
 mod opencode;
@@ -10,7 +11,7 @@ mod zed;
 
 use std::path::Path;
 
-pub use translation::{Members, Translation, literal, map_strings, members};
+pub use translation::{Members, Translation, is_off, literal, map_strings, members};
 
 use super::environment::Environment;
 use super::keys;
@@ -27,6 +28,7 @@ pub enum Client {
     Kiro,
     Opencode,
     VsCode,
+    Windsurf,
     Zed,
     /// The bridge's own file, or one that does not show whose it is.
     Unknown,
@@ -57,6 +59,7 @@ impl Client {
             }
             _ if is_named("claude_desktop_config.json") => Client::ClaudeDesktop,
             _ if is_named("cline_mcp_settings.json") => Client::Cline,
+            _ if is_named("windsurf/mcp_config.json") => Client::Windsurf,
             _ if is_named(".cursor/mcp.json") => Client::Cursor,
             _ if top.get("servers").is_some() && (top.get("inputs").is_some() || is_named("mcp.json")) => {
                 Client::VsCode
@@ -76,8 +79,20 @@ impl Client {
             Client::Kiro => "Kiro",
             Client::Opencode => "opencode",
             Client::VsCode => "VS Code",
+            Client::Windsurf => "Windsurf",
             Client::Zed => "Zed",
             Client::Unknown => "the client",
+        }
+    }
+
+    /// What stands for a variable in an entry, for a client that keeps it from a server whose entry does not
+    /// name it.
+    pub fn placeholder(self, variable: &str) -> Option<String> {
+        match self {
+            Client::Cline | Client::Cursor | Client::Windsurf => Some(format!("${{env:{variable}}}")),
+            Client::Gemini => Some(format!("${variable}")),
+            Client::Kiro => Some(format!("${{{variable}}}")),
+            _ => None,
         }
     }
 
@@ -140,7 +155,8 @@ pub fn translate<'a>(
 /// client's file in place, they are how a person stops the client from starting the same servers.
 pub fn apply_other_files(file: &mut Translation) -> Result<(), String> {
     match file.client {
-        Client::ClaudeCode => claude::apply_other_files(file),
+        Client::ClaudeCode => claude_settings::apply(file),
+        Client::Opencode => opencode::apply_other_files(file),
         Client::Gemini => gemini::apply_other_files(file),
         _ => Ok(()),
     }

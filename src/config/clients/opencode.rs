@@ -1,7 +1,12 @@
 //! opencode's `opencode.json`.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+
 use super::rules::{self, Rule};
+use super::translation::other_file;
 use super::{Members, Translation, map_strings, members};
+use crate::pattern;
 use crate::protocol::json::{self, Object};
 
 const CALLBACK_PORT: &str = "19876";
@@ -30,28 +35,10 @@ pub fn translate(file: &mut Translation) -> Result<(), String> {
         *raw = map_strings(raw, &mut placeholders);
     }
 
+    file.edit(|_, server| translate_server(server));
     let effects = effects(&top);
-    let rule = |(pattern, effect): &(String, String)| match effect.as_str() {
-        "allow" | "ask" | "true" => Rule { pattern: pattern.clone(), allows: true },
-        // The bridge has no `?`, and a ban may only grow.
-        _ => Rule::deny(&pattern.replace('?', "*")),
-    };
-    let rules: Vec<_> = effects.iter().map(rule).collect();
-    let mut asks = false;
-    file.edit(|name, server| {
-        translate_server(server);
-        let prefix = rules::sanitized(name) + "_";
-        rules::apply(server, &prefix, &rules);
-        for (pattern, _) in effects.iter().filter(|(_, effect)| effect == "ask") {
-            asks |= !rules::remainders(&pattern.replace('?', "*"), &prefix).is_empty();
-        }
-    });
-    file.asks = asks;
-    if asks {
-        file.notes
-            .push("Add the entry's `ask` rule after your own, or the bridge's tools run unasked.".to_owned());
-    }
-    if !rules.is_empty() || ["agent", "agents", "mode"].iter().any(|key| top.get(key).is_some()) {
+    apply_effects(file, &effects);
+    if !effects.is_empty() || ["agent", "agents", "mode"].iter().any(|key| top.get(key).is_some()) {
         file.notes.push(
             "Permissions: tools that the top-level `tools` or `permission` turn off stay off. An agent's own \
              rules are not carried over. To keep a rule for one tool, put the tool in `directTools` and call \
@@ -64,6 +51,60 @@ pub fn translate(file: &mut Translation) -> Result<(), String> {
     file.anchor_cwd(project.filter(|_| !folder.ends_with(".config/opencode")));
     file.drop_settings(&["commands", "logLevel"]);
     Ok(())
+}
+
+/// opencode lays a project's files over the user's, so either may turn off what the other defines.
+pub fn apply_other_files(file: &mut Translation) -> Result<(), String> {
+    let of_user = file.in_user_folder("XDG_CONFIG_HOME", ".config", "opencode");
+    let is_users = of_user.as_deref() == Some(file.folder());
+    let start = if is_users { &file.environment.cwd } else { file.folder() };
+    let mut folders: Vec<_> = start.ancestors().flat_map(|it| [it.join(".opencode"), it.into()]).collect();
+    folders.extend(of_user);
+    let in_folder = |folder: &PathBuf| ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name));
+    let mut paths: Vec<_> = folders.iter().rev().flat_map(in_folder).collect();
+    if !paths.iter().any(|path| path == file.path) {
+        paths.push(file.path.into());
+    }
+    let (mut all_effects, mut is_off) = (Vec::new(), HashMap::new());
+    for path in paths {
+        let top = other_file(Some(path))?;
+        all_effects.extend(effects(&top));
+        let mcp = top.object("mcp").unwrap_or_default();
+        for (name, raw) in nested(&mcp).and_then(Object::parse).as_ref().unwrap_or(&mcp).iter() {
+            let server = Object::parse(raw).unwrap_or_default();
+            if server.get("enabled").or(server.get("disabled")).is_some() {
+                is_off.insert(name.into_owned(), super::is_off(&server));
+            }
+        }
+    }
+    file.disable(|name| is_off.get(name) == Some(&true));
+    apply_effects(file, &all_effects);
+    Ok(())
+}
+
+fn apply_effects(file: &mut Translation, effects: &[(String, String)]) {
+    let rule = |(pattern, effect): &(String, String)| match effect.as_str() {
+        "allow" | "ask" | "true" => Rule { pattern: pattern.clone(), allows: true },
+        // The bridge has no `?`, and a ban may only grow.
+        _ => Rule::deny(&pattern.replace('?', "*")),
+    };
+    let rules: Vec<_> = effects.iter().map(rule).collect();
+    let mut asks = false;
+    file.edit(|name, server| {
+        let prefix = pattern::sanitized(name) + "_";
+        rules::apply(server, &prefix, &rules);
+        for (pattern, _) in effects.iter().filter(|(_, effect)| effect == "ask") {
+            asks |= !rules::remainders(&pattern.replace('?', "*"), &prefix).is_empty();
+        }
+    });
+    if asks {
+        file.asks = true;
+        file.notes.push(
+            "A rule of yours asks about some of these tools, so the entry's rule asks about all of them. Add it \
+             after your own."
+                .to_owned(),
+        );
+    }
 }
 
 fn translate_server(server: &mut Members) {

@@ -1,5 +1,7 @@
 //! A client's rules about tools by their full names, as one server's `includeTools` and `excludeTools`.
 
+use std::collections::HashSet;
+
 use super::Members;
 use crate::pattern;
 use crate::protocol::json;
@@ -44,7 +46,11 @@ pub fn apply(server: &mut Members, prefix: &str, rules: &[Rule]) {
 pub fn add_excluded(server: &mut Members, raw: &str) {
     match (json::items(server.get("excludeTools").unwrap_or("[]")), json::items(raw)) {
         (_, Some(more)) if more.is_empty() => {}
-        (Some(earlier), Some(more)) => server.set("excludeTools", json::array([earlier, more].concat())),
+        (Some(earlier), Some(more)) => {
+            let mut seen = HashSet::new();
+            let all = earlier.into_iter().chain(more).filter(|pattern| seen.insert(*pattern));
+            server.set("excludeTools", json::array(all));
+        }
         _ => server.push("disabledTools", raw.to_owned()),
     }
 }
@@ -61,9 +67,4 @@ pub fn remainders<'a>(whole: &'a str, prefix: &str) -> Vec<&'a str> {
         }
     }
     found
-}
-
-/// A server's name as it stands in its tools' names.
-pub fn sanitized(name: &str) -> String {
-    name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-', "_")
 }

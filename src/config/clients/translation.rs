@@ -114,8 +114,13 @@ impl<'a> Translation<'a> {
     }
 
     pub fn disable(&mut self, is_off: impl Fn(&str) -> bool) {
+        self.disable_if(|name, _| is_off(name));
+    }
+
+    pub(super) fn disable_if(&mut self, is_off: impl Fn(&str, &Object) -> bool) {
         self.edit(|name, server| {
-            if is_off(name) {
+            if is_off(name, server) {
+                server.remove("enabled");
                 server.set("disabled", "true");
             }
         });
@@ -159,12 +164,14 @@ impl<'a> Translation<'a> {
         });
     }
 
-    pub(super) fn in_home(&self, path: &str) -> Option<PathBuf> {
-        self.environment.home.as_ref().map(|home| home.join(path))
+    /// A path in a folder of the client's, which is `usual` in the home folder unless `variable` moves it.
+    pub(super) fn in_user_folder(&self, variable: &str, usual: &str, path: &str) -> Option<PathBuf> {
+        let moved = self.environment.setting(variable).map(PathBuf::from);
+        Some(moved.or_else(|| Some(self.environment.home.as_ref()?.join(usual)))?.join(path))
     }
 }
 
-fn is_off(server: &Object) -> bool {
+pub fn is_off(server: &Object) -> bool {
     server.is_true("disabled") || server.get("enabled") == Some("false")
 }
 

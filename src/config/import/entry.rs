@@ -39,9 +39,10 @@ pub fn of(file: &Translation, launch: &Launch) -> String {
         }
     }
     let mut env = Object::new();
-    // Gemini CLI keeps variables that look like secrets from a server, unless its entry names them.
-    for name in launch.needed.iter().filter(|_| file.client == Client::Gemini) {
-        env = env.with_string(name, &format!("${name}"));
+    for name in launch.needed {
+        if let Some(placeholder) = file.client.placeholder(name) {
+            env = env.with_string(name, &placeholder);
+        }
     }
     for (name, placeholder) in launch.passed {
         env = env.with_string(name, placeholder);

@@ -22,7 +22,8 @@ const MAX_SERVERS: usize = 1_000;
 
 pub struct Import {
     pub config: String,
-    pub client: &'static str,
+    /// The file that the entry goes in, in words.
+    pub client_file: String,
     /// In the client's own format.
     pub entry: String,
     pub notes: Vec<String>,
@@ -66,6 +67,7 @@ pub fn import(source: &Path, binary: &Path, target: &Path) -> Result<Import, Str
     let (settings, needed) = try_out(&file);
     act_on_warnings(&mut file, &settings, &mut notes);
     if file.servers.is_empty() {
+        drop_repeats(&mut notes);
         let causes: String = notes.iter().map(|note| format!("\n- {}", text::one_line(note))).collect();
         return Err(in_file(format!("it has no server to import{causes}")));
     }
@@ -73,6 +75,7 @@ pub fn import(source: &Path, binary: &Path, target: &Path) -> Result<Import, Str
     let launch = entry::Launch { binary, target, needed: &needed, passed: &passed };
     notes.extend(notes::of(&file, &settings, &launch));
     notes.append(&mut file.notes);
+    drop_repeats(&mut notes);
 
     // These two load a definition only when the model asks for it, so a long list costs them little.
     let mode = if matches!(client, Client::ClaudeCode | Client::Codex) { "flat" } else { "auto" };
@@ -87,7 +90,14 @@ pub fn import(source: &Path, binary: &Path, target: &Path) -> Result<Import, Str
         }
     }
     let entry = entry::of(&file, &launch);
-    Ok(Import { config: json::pretty(&config.to_json()), client: client.name(), entry, notes, logins })
+    let client_file =
+        format!("{}'s {}", client.name(), if client == Client::Codex { "config.toml" } else { "file" });
+    Ok(Import { config: json::pretty(&config.to_json()), client_file, entry, notes, logins })
+}
+
+fn drop_repeats(notes: &mut Vec<String>) {
+    let mut seen = HashSet::new();
+    notes.retain(|note| seen.insert(note.clone()));
 }
 
 /// What the reader makes of the file, and the variables that it needs.
@@ -110,10 +120,7 @@ fn act_on_warnings(file: &mut Translation, settings: &Settings, notes: &mut Vec<
     };
     for warning in &settings.warnings {
         let is_refusal = warning.starts_with("server ");
-        let note = format!("{warning}{}", if is_refusal { ". It is imported as `disabled`." } else { "" });
-        if !notes.contains(&note) {
-            notes.push(note);
-        }
+        notes.push(format!("{warning}{}", if is_refusal { ". It is imported as `disabled`." } else { "" }));
     }
     let mut seen = HashSet::new();
     file.servers

@@ -31,12 +31,17 @@ pub fn of(file: &Translation, settings: &Settings, launch: &Launch) -> Vec<Strin
     let unfilled: Vec<_> = launch.needed.iter().filter(|name| !is_passed(name)).collect();
     if !unfilled.is_empty() {
         notes.push(format!(
-            "Variables that the bridge must get from the client: {}.",
+            "The config uses these variables, so set them for `check` and where the client starts: {}.",
             text::list(unfilled, 50)
         ));
     }
+    if !launch.passed.is_empty() {
+        let names = text::list(launch.passed.iter().map(|(name, _)| name), 50);
+        notes
+            .push(format!("The client fills in these variables, so set them yourself for `check`: {names}."));
+    }
     if launch.passed.iter().any(|(_, placeholder)| placeholder.starts_with("${input:")) {
-        notes.push("Keep `inputs` in the client's file: the entry passes them on as variables.".to_owned());
+        notes.push("Keep `inputs` in the client's file.".to_owned());
     }
     // Codex passes on as little as the bridge does.
     if !children.is_empty() && file.client != Client::Codex {
@@ -112,7 +117,11 @@ fn lost_variables(file: &Translation, children: &[&Program], needed: &[String]) 
     here.retain(|name| {
         let is_likely = secrets::is_suspicious(name)
             || ["AWS_", "AZURE_", "GOOGLE_"].iter().any(|it| name.starts_with(it));
-        is_likely && !is_base(name) && !needed.contains(name) && !asked.contains(name)
+        let is_clients = match file.client {
+            Client::ClaudeCode => name.starts_with("ANTHROPIC_") || name.starts_with("CLAUDE_"),
+            client => client == Client::Gemini && name.starts_with("GEMINI_"),
+        };
+        is_likely && !is_clients && !is_base(name) && !needed.contains(name) && !asked.contains(name)
     });
     asked.into_iter().chain(here).collect()
 }

@@ -1,6 +1,6 @@
 //! Gives each entry the bridge's own spellings, and nothing that is only the client's business.
 
-use crate::config::clients::{Members, Translation, members, rules};
+use crate::config::clients::{Members, Translation, is_off, members, rules};
 use crate::config::{keys, recursion};
 use crate::protocol::json::{self, Object};
 use crate::text;
@@ -8,11 +8,11 @@ use crate::text;
 pub fn tidy(file: &mut Translation) {
     let (mut notes, mut approved) = (Vec::new(), Vec::new());
     file.edit(|name, server| {
-        if server.is_true("trust") {
-            approved.push(format!("{name}__*"));
+        if !is_off(server) {
+            let mut tools = [server.items("autoApprove"), server.items("alwaysAllow")].concat();
+            tools.extend(server.is_true("trust").then_some(r#""*""#));
+            approved.extend(tools.into_iter().filter_map(json::string).map(|tool| format!("{name}__{tool}")));
         }
-        let tools = [server.items("autoApprove"), server.items("alwaysAllow")].concat();
-        approved.extend(tools.into_iter().filter_map(json::string).map(|tool| format!("{name}__{tool}")));
         if server.is_true("sandboxEnabled") {
             server.set("disabled", "true");
             notes.push(format!(

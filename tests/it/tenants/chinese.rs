@@ -45,7 +45,7 @@ fn faults_of_the_token_file() {
         ("{“current”:1}".as_bytes(), "中文引号"),
         (br#"{"a":"C:\Users"}"#, "反斜杠"),
         (b"\xff\xfe{\0}\0", "不是 UTF-8 文本"),
-        (b"[]", "没有找到文本"),
+        (b"[]", "没有找到字符串值"),
         (br#"{"orgs":{"sz":{}}}"#, r#""/" 下的键：orgs"#),
     ] {
         factory.world.write("tokens.json", content);
@@ -159,7 +159,7 @@ fn the_status_and_its_warnings() {
     factory.org("lab")["path"] = json!("mes");
     factory.org("erp").as_object_mut().unwrap().remove("orgId");
     let mut client = factory.serve(json!({"tenantLable": "租户", "invalidCodes": true}));
-    let parts = ["组织 lab 不可用", "不是已知的键", "必须是列表（用方括号）；已忽略"];
+    let parts = ["组织 lab 不可用", "是未知的配置项", "必须是列表（用方括号）；已忽略"];
     is_chinese(&column(&[client.listed("login")], "description")[0], &parts);
     let status = client.ok_json("login", json!({}));
     is_chinese(&status["warnings"].to_string(), &["erp 没有配置 orgId"]);
