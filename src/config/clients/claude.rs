@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Members, Translation, claude_settings, is_server, literal, map_strings, members};
+use super::translation::names;
+use super::{Members, Translation, is_server, literal, map_strings, members};
 use crate::config::{file, keys};
 use crate::protocol::json::{self, Object};
-use crate::text;
+use crate::{pattern, text};
 
 const PLUGIN_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
 
@@ -91,7 +92,7 @@ fn translate_state(file: &mut Translation) -> Result<(), String> {
     let of_project = std::mem::replace(&mut file.servers, of_user);
     file.servers.retain(|(name, _)| of_project.iter().all(|(other, _)| other != name));
     file.servers.extend(of_project);
-    claude_settings::apply_switches(file, &project)?;
+    apply_switches(file, &project)?;
 
     let projects = file.top.object("projects").unwrap_or_default();
     let has_servers =
@@ -138,4 +139,16 @@ pub fn project(state: &Object, folder: &Path) -> Members {
     let projects = state.object("projects").unwrap_or_default();
     let found = projects.iter().find(|(key, _)| Path::new(&**key) == folder);
     found.and_then(|(_, raw)| members(raw)).unwrap_or_default()
+}
+
+pub fn apply_switches(file: &mut Translation, settings: &Object) -> Result<(), String> {
+    let is_plugin = is_in_plugin(file.folder());
+    for key in ["disabledMcpServers", "disabledMcpjsonServers"] {
+        let off = names(settings, key)?.unwrap_or_default();
+        file.disable(|name| {
+            let in_plugin = format!("plugin:*:{name}");
+            off.iter().any(|off| off == name || is_plugin && pattern::matches(&in_plugin, off))
+        });
+    }
+    Ok(())
 }

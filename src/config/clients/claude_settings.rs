@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::Translation;
-use super::claude::{is_in_plugin, project, project_folder};
+use super::claude::{apply_switches, is_in_plugin, project, project_folder};
 use super::rules::{self, Rule};
-use super::translation::{names, other_file};
+use super::translation::other_file;
 use crate::protocol::json::{self, Object};
 use crate::{pattern, text};
 
@@ -77,18 +77,6 @@ fn paths(file: &Translation, folder: &Path) -> Vec<PathBuf> {
         paths.extend(["settings.json", "settings.local.json"].map(|name| folder.join(".claude").join(name)));
     }
     paths
-}
-
-pub fn apply_switches(file: &mut Translation, settings: &Object) -> Result<(), String> {
-    let is_plugin = is_in_plugin(file.folder());
-    for key in ["disabledMcpServers", "disabledMcpjsonServers"] {
-        let off = names(settings, key)?.unwrap_or_default();
-        file.disable(|name| {
-            let in_plugin = format!("plugin:*:{name}");
-            off.iter().any(|off| off == name || is_plugin && pattern::matches(&in_plugin, off))
-        });
-    }
-    Ok(())
 }
 
 /// Whether an item of `allowedMcpServers` or `deniedMcpServers` is about this server.
