@@ -13,12 +13,11 @@ use ureq::http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, 
 use ureq::{Body, Error, Timeout};
 
 use super::errors;
-use super::headers::Pairs;
 use super::origin::Origin;
 use super::task::Task;
 use super::wire::Lease;
 use crate::auth::challenge::Challenge;
-use crate::link::{Failure, Reach};
+use crate::link::{Failure, Headers, Reach};
 use crate::protocol::json;
 use crate::protocol::message::own_id;
 use crate::url::Url;
@@ -134,7 +133,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Other headers to try after a 401, if there are any.
-    fn renew(&self, refused: Option<&Arc<Pairs>>) -> Result<Option<Arc<Pairs>>, Failure> {
+    fn renew(&self, refused: Option<&Arc<Headers>>) -> Result<Option<Arc<Headers>>, Failure> {
         match self.task.link.headers.printed(refused) {
             Ok(fresh) => {
                 Ok(fresh.filter(|fresh| !refused.is_some_and(|refused| Arc::ptr_eq(refused, fresh))))

@@ -12,7 +12,7 @@ use super::mail::{Mail, Post, RunRequest};
 use crate::auth::command::PROGRAM;
 use crate::auth::store::Tokens;
 use crate::config::{Http, Program};
-use crate::link::{Failure, Reach, Report};
+use crate::link::{Failure, Headers, Reach, Report};
 use crate::protocol::json::{self, Object};
 use crate::runtime::child::Output;
 use crate::runtime::incoming;
@@ -24,10 +24,8 @@ const MAX_OUTPUT_BYTES: usize = 1024 * 1024;
 /// How long a login that did not help is left alone, unless the stored one changes.
 const LOGIN_BACKOFF: Duration = Duration::from_secs(60);
 
-pub type Pairs = Vec<(String, String)>;
-
-pub struct Headers {
-    written: Pairs,
+pub struct UserHeaders {
+    written: Headers,
     post: Post,
     printer: Option<Printer>,
     /// Held while the command runs, so that all who need it share one run.
@@ -41,21 +39,21 @@ enum Printer {
 }
 
 struct LastRun {
-    output: Result<Arc<Pairs>, Failure>,
+    output: Result<Arc<Headers>, Failure>,
     /// A failure is also the answer to all who asked before this.
     fails_until: Instant,
     /// The stored login's header when the run began.
     stored: Option<String>,
 }
 
-impl Headers {
-    pub fn new(name: &str, config: &Http, basic: Option<String>, post: Post) -> Headers {
+impl UserHeaders {
+    pub fn new(name: &str, config: &Http, basic: Option<String>, post: Post) -> UserHeaders {
         if let Some(value) = &basic {
             secrets::register(value);
         }
         let basic = basic.map(|value| ("Authorization".into(), value));
         let command = config.headers_command.clone().map(Printer::Command);
-        Headers {
+        UserHeaders {
             post,
             written: basic.into_iter().chain(config.headers.iter().cloned()).collect(),
             printer: command.or_else(|| Login::of(name, config).map(Printer::Login)),
@@ -66,14 +64,14 @@ impl Headers {
 
     /// What the command prints, if there is one. It is run anew if its last output is the `refused` one, or
     /// is not the token that is stored.
-    pub fn printed(&self, refused: Option<&Arc<Pairs>>) -> Result<Option<Arc<Pairs>>, Failure> {
+    pub fn printed(&self, refused: Option<&Arc<Headers>>) -> Result<Option<Arc<Headers>>, Failure> {
         let Some(printer) = &self.printer else { return Ok(None) };
         let asked = Instant::now();
         let mut last_run = lock(&self.last_run);
         let refused = refused.filter(|_| lock(&self.no_renewal_until).is_none_or(|until| until <= asked));
         let tokens = self.login().map(Login::stored).transpose()?.flatten();
         let stored = tokens.as_ref().map(Tokens::authorization);
-        let is_current = |pairs: &Pairs| {
+        let is_current = |pairs: &Headers| {
             self.login().is_none()
                 || authorization(pairs) == stored.as_deref()
                     && !tokens.as_ref().is_some_and(Tokens::is_expired)
@@ -120,7 +118,7 @@ impl Headers {
         if let Some(Printer::Login(login)) = &self.printer { Some(login) } else { None }
     }
 
-    fn run(&self, printer: &Printer, refused: Option<&str>) -> Result<Pairs, Failure> {
+    fn run(&self, printer: &Printer, refused: Option<&str>) -> Result<Headers, Failure> {
         let (what, command) = match printer {
             Printer::Command(command) => ("`headersCommand`", Ok(command.clone())),
             Printer::Login(login) => (PROGRAM, login.command(refused)),
@@ -132,7 +130,7 @@ impl Headers {
         }
     }
 
-    fn announce(&self, pairs: &Pairs) {
+    fn announce(&self, pairs: &Headers) {
         let mut suspects = secrets::Secrets::default();
         for (name, value) in pairs {
             match secrets::is_secret(name, value) {
@@ -145,7 +143,7 @@ impl Headers {
     }
 
     /// The headers of one request. Later ones win, so the protocol's own come last.
-    pub fn map(&self, printed: Option<&Pairs>, protocol: &[(String, String)]) -> Result<HeaderMap, String> {
+    pub fn map(&self, printed: Option<&Headers>, protocol: &[(String, String)]) -> Result<HeaderMap, String> {
         let mut map = HeaderMap::with_capacity(self.written.len() + protocol.len() + 6);
         for (name, value) in self.written.iter().chain(printed.into_iter().flatten()).chain(protocol) {
             let pair = HeaderName::try_from(name).ok().zip(HeaderValue::from_bytes(value.as_bytes()).ok());
@@ -164,7 +162,7 @@ impl Headers {
     }
 }
 
-fn authorization(pairs: &Pairs) -> Option<&str> {
+fn authorization(pairs: &Headers) -> Option<&str> {
     pairs.iter().find(|(name, _)| name == "Authorization").map(|(_, value)| value.as_str())
 }
 
@@ -175,7 +173,7 @@ fn run(program: Program, post: &Post) -> Result<Output, String> {
     finished.recv().map_err(|_| "the bridge is ending")?
 }
 
-fn parse(output: &Output) -> Result<Pairs, String> {
+fn parse(output: &Output) -> Result<Headers, String> {
     if !output.success {
         let stderr = incoming::whole(output.stderr.trim_ascii());
         return Err(format!("it ended with {}; its stderr: {}", output.status, text::shorten(&stderr, 500)));

@@ -8,7 +8,7 @@ use std::time::Instant;
 use super::cancel::CancelToken;
 use super::cookies::CookieJar;
 use super::exchange::Exchange;
-use super::headers::{Headers, Pairs};
+use super::headers::UserHeaders;
 use super::mail::{Mail, Post};
 use super::pool::{Job, Pool};
 use super::queue::Owner;
@@ -16,7 +16,7 @@ use super::task::{Destination, LinkState, Task};
 use super::{replies, streams};
 use crate::config::{Http, HttpFlavor};
 use crate::ids::RequestId;
-use crate::link::{Failure, Lane, Outgoing, Reach, Report};
+use crate::link::{Failure, Headers, Lane, Outgoing, Reach, Report};
 use crate::log;
 use crate::threads::lock;
 use crate::url::Url;
@@ -31,8 +31,8 @@ pub struct HttpLink {
 
 enum Work {
     Send(Outgoing),
-    Listen(Pairs),
-    EndSession(Pairs),
+    Listen(Headers),
+    EndSession(Headers),
     /// The stream of HTTP+SSE, which carries all that the server says.
     MainStream,
 }
@@ -46,7 +46,7 @@ impl HttpLink {
         let link = Arc::new(LinkState {
             name: name.into(),
             target,
-            headers: Headers::new(name, config, basic, post.clone()),
+            headers: UserHeaders::new(name, config, basic, post.clone()),
             cookies: CookieJar::default(),
             pool: pool.clone(),
             owner: Owner { backend: Arc::default(), host },
@@ -87,7 +87,7 @@ impl HttpLink {
     }
 
     /// Keeps a GET stream open for what the server says unasked, in place of any earlier one.
-    pub fn listen(&self, headers: Pairs) {
+    pub fn listen(&self, headers: Headers) {
         let job = self.job(None, Lane::Standing, Work::Listen(headers));
         if let Some(earlier) = lock(&self.listener).replace(job.token.clone()) {
             self.link.cancel(&earlier);
@@ -96,7 +96,7 @@ impl HttpLink {
     }
 
     /// `Mail::SessionEnded` follows. It is sent even if the link is dropped first.
-    pub fn end_session(&self, headers: Pairs) {
+    pub fn end_session(&self, headers: Headers) {
         let job = self.job(None, Lane::Control, Work::EndSession(headers));
         self.link.forget(&job.token);
         self.link.submit(job);

@@ -7,12 +7,11 @@ use ureq::Body;
 use ureq::http::{Method, Response};
 
 use super::exchange::{Exchange, HttpRequest, header_text, is_event_stream, refuse_compressed};
-use super::headers::Pairs;
 use super::sse::{ResumePoint, read_events};
 use super::streams;
 use super::task::Destination;
 use crate::ids::RequestId;
-use crate::link::{Failure, Lane, Outgoing, Reach, Report};
+use crate::link::{Failure, Headers, Lane, Outgoing, Reach, Report};
 use crate::protocol::message::{Kind, Message};
 use crate::runtime::incoming;
 use crate::runtime::lines::Ends;
@@ -61,7 +60,7 @@ pub fn send(exchange: &Exchange, outgoing: &Outgoing) -> Result<Option<Report>, 
     reader.read_stream(response, resume_with).map(|()| None)
 }
 
-pub fn end_session(exchange: &Exchange, headers: &Pairs) -> Result<(), Failure> {
+pub fn end_session(exchange: &Exchange, headers: &Headers) -> Result<(), Failure> {
     let request = HttpRequest {
         method: Method::DELETE,
         url: exchange.url,
@@ -105,7 +104,7 @@ impl ReplyReader<'_> {
         self.outcome.unwrap_or_else(|| Err(self.noise.unwrap_or_else(missing)))
     }
 
-    fn read_stream(mut self, response: Response<Body>, resume_with: Option<Pairs>) -> Result<(), Failure> {
+    fn read_stream(mut self, response: Response<Body>, resume_with: Option<Headers>) -> Result<(), Failure> {
         let (exchange, task) = (self.exchange, self.exchange.task);
         let (mut resume_point, mut empty_resumptions, mut opened) = (ResumePoint::default(), 0, Ok(response));
         loop {

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::cancel::CancelToken;
 use super::cookies::CookieJar;
-use super::headers::Headers;
+use super::headers::UserHeaders;
 use super::mail::{Mail, Post};
 use super::origin::Origin;
 use super::pool::{Job, Pool};
@@ -20,7 +20,7 @@ pub struct LinkState {
     pub name: String,
     /// The origin and the URL, or what is wrong with the URL.
     pub target: Result<(Arc<Origin>, Url), String>,
-    pub headers: Headers,
+    pub headers: UserHeaders,
     pub cookies: CookieJar,
     pub pool: Pool,
     pub owner: Owner,
