@@ -4,16 +4,16 @@
 
 pub mod entropy;
 pub mod launch;
-pub mod ownership;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
+pub mod shell;
 mod stopping;
 mod wakeup;
 
 pub use platform::{
-    Group, Poller, Reader, Writer, create_private_dir, init, is_executable, private_file, spawn,
-    terminal_width, wake,
+    Group, Poller, Reader, Writer, create_private_dir, decode_legacy, init, is_executable, ownership,
+    plain_path, private_file, spawn, terminal_width, wake,
 };
 pub use stopping::{CLOSE_GRACE, Stopping};
 pub use wakeup::Wakeup;

@@ -2,6 +2,7 @@
 
 mod group;
 mod limits;
+pub mod ownership;
 mod pipes;
 mod poll;
 mod signals;
@@ -10,7 +11,7 @@ use std::ffi::{c_int, c_ulong};
 use std::fs::{DirBuilder, OpenOptions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use group::{Group, spawn};
 pub use pipes::{Reader, Writer};
@@ -63,6 +64,16 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 
 pub fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
+/// Only Windows has a second way to write a path.
+pub fn plain_path(path: PathBuf) -> PathBuf {
+    path
+}
+
+/// Only Windows has a code page beside UTF-8.
+pub fn decode_legacy(_bytes: &[u8]) -> Option<String> {
+    None
 }
 
 /// The columns of the terminal on stdout.
