@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::os::shell::{self, Shell};
 use crate::sha256;
 
 pub const PROGRAM: &str = "mcp-multi-auth";
@@ -12,36 +13,37 @@ pub fn fingerprint(authorization: &str) -> String {
     sha256::hex(authorization.as_bytes())
 }
 
-/// The command that logs in, to paste into a POSIX shell or PowerShell.
+/// The command that logs in, to paste into a shell.
 pub fn login(program: &str, config: &Path, server: &str, scopes: &[String]) -> String {
     let config = config.to_string_lossy();
     let mut words = vec![program, "--config", &config, "login"];
+    // A server chooses its scopes. One that is quoted for cmd alone could run a program when pasted into
+    // PowerShell, and the other way round.
+    for scope in scopes.iter().filter(|scope| !cfg!(windows) || shell::suits_both(scope)) {
+        words.extend(["--scope", scope]);
+    }
     if server.starts_with('-') {
         words.push("--");
     }
     words.push(server);
-    words.splice(4..4, scopes.iter().flat_map(|scope| ["--scope", scope]));
-    let line = words.into_iter().map(quote).collect::<Vec<_>>().join(" ");
-    // PowerShell takes a quoted first word for a string, not a program.
-    if cfg!(windows) && line.starts_with('\'') { format!("& {line}") } else { line }
-}
-
-fn quote(word: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "-_./:".contains(c) || cfg!(windows) && c == '\\';
-    if !word.is_empty() && word.chars().all(is_plain) {
-        return word.to_owned();
+    if cfg!(windows) {
+        shell::for_windows(&words, |shell| shell.line(&words))
+    } else {
+        Shell::Posix.line(&words)
     }
-    format!("'{}'", word.replace('\'', if cfg!(windows) { "''" } else { r"'\''" }))
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     #[test]
     fn names_and_scopes_stay_text() {
-        let scopes = ["files:read".into(), "$(x)'".into()];
-        assert_eq!(
-            super::login("auth", "/my configs/a.json".as_ref(), "-wiki", &scopes),
-            r"auth --config '/my configs/a.json' login --scope files:read --scope '$(x)'\''' -- -wiki"
-        );
+        let scopes = ["files:read".into(), "$(x)'".into(), "a&b".into()];
+        let expected = match cfg!(windows) {
+            true => r#"auth --config "/my configs/a.json" login --scope files:read --scope "a&b" -- -wiki"#,
+            false => {
+                r"auth --config '/my configs/a.json' login --scope files:read --scope '$(x)'\''' --scope 'a&b' -- -wiki"
+            }
+        };
+        assert_eq!(super::login("auth", "/my configs/a.json".as_ref(), "-wiki", &scopes), expected);
     }
 }
