@@ -2,6 +2,7 @@
 
 use super::Tenants;
 use crate::config::{Language, Org};
+use crate::os::shell::{self, Shell};
 use crate::protocol::json;
 use crate::text::{self, is_han};
 
@@ -296,6 +297,12 @@ impl Tenants {
     /// Quoted so that it can be pasted into a shell.
     pub fn login_command(&self, org: &Org) -> String {
         let home = self.settings.home.to_string_lossy();
+        if cfg!(windows) {
+            let (program, home) = (&self.settings.login_command, home.replace('\\', "/"));
+            return shell::for_windows(&[&home, &org.key], |shell| {
+                format!("{program} --home {} --org {}", shell.quote(&home), shell.word(&org.key))
+            });
+        }
         let is_plain =
             org.key.chars().all(|character| character.is_alphanumeric() || "_-.".contains(character));
         let key = if is_plain { org.key.clone() } else { shell_quote(&org.key) };
@@ -303,11 +310,10 @@ impl Tenants {
     }
 }
 
-/// Double quotes where every shell takes the text as it is, else the single quotes of sh or PowerShell.
+/// Double quotes where every shell takes the text as it is, else single ones.
 fn shell_quote(text: &str) -> String {
-    let text = if cfg!(windows) { text.trim_start_matches(r"\\?\").replace('\\', "/") } else { text.into() };
     match text.contains(['"', '$', '`', '\\', '!', '%']) {
-        true => format!("'{}'", text.replace('\'', if cfg!(windows) { "''" } else { r"'\''" })),
+        true => Shell::Posix.quote(text),
         false => format!("\"{text}\""),
     }
 }
