@@ -21,7 +21,8 @@ pub fn offer_logins(settings: &mut Settings) {
 }
 
 fn find(files: &[PathBuf]) -> Option<AuthProgram> {
-    let path = env::current_exe().ok()?.with_file_name([PROGRAM, env::consts::EXE_SUFFIX].concat());
+    let path =
+        os::plain_path(env::current_exe().ok()?).with_file_name([PROGRAM, env::consts::EXE_SUFFIX].concat());
     let (config, user_base) = files.split_last()?;
     Some(AuthProgram {
         was_installed: os::is_executable(&path),

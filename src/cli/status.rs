@@ -4,7 +4,7 @@ use super::failure::Failure;
 use super::output::{Output, row};
 use crate::config::Language;
 use crate::handlers::Status;
-use crate::secrets;
+use crate::{os, secrets};
 
 pub fn print(status: &Status, language: Language, output: &mut Output) -> Result<(), Failure> {
     #[derive(serde::Serialize)]
@@ -15,7 +15,7 @@ pub fn print(status: &Status, language: Language, output: &mut Output) -> Result
     }
     let binary = std::env::current_exe()
         .and_then(std::fs::canonicalize)
-        .map_or("unknown".into(), |path| path.display().to_string());
+        .map_or("unknown".into(), |path| os::plain_path(path).display().to_string());
     if output.is_json {
         return output.report(&Report { binary: &binary, status });
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::pattern;
+use crate::{os, pattern};
 
 /// What every child gets: path, home, locale, temp, system, proxy and CA variables, in upper case.
 const BASE: &str = "PATH PATHEXT HOME USER LOGNAME SHELL TERM LANG LANGUAGE TZ TMPDIR TMP TEMP \
@@ -138,6 +138,6 @@ impl Environment {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => folder.join(path),
         };
-        whole.components().collect()
+        os::plain_path(whole.components().collect())
     }
 }
