@@ -24,8 +24,11 @@ pub fn command(program: &Program) -> Result<Command, String> {
         vec![name.into()]
     };
     let base = program.cwd.clone().unwrap_or_default();
-    let places: Vec<_> =
-        places.into_iter().filter_map(|place| path::absolute(base.join(place)).ok()).collect();
+    let places: Vec<_> = places
+        .into_iter()
+        .filter_map(|place| path::absolute(base.join(place)).ok())
+        .map(os::plain_path)
+        .collect();
     let mut files = places.iter().flat_map(|place| spellings(program, place));
     let file = files.find(|file| os::is_executable(file)).ok_or_else(|| not_found(program, &places))?;
 
@@ -56,8 +59,12 @@ fn spellings(program: &Program, place: &Path) -> Vec<PathBuf> {
     if !cfg!(windows) {
         return vec![place.into()];
     }
-    let extensions = variable(program, "PATHEXT").unwrap_or(".COM;.EXE;.BAT;.CMD").split(';');
-    let extended = extensions.filter(|extension| !extension.is_empty()).map(|extension| {
+    // `PATHEXT` also has `.JS` and `.VBS`, which only a shell can start.
+    const STARTABLE: &str = ".COM;.EXE;.BAT;.CMD";
+    let is_startable =
+        |extension: &&str| STARTABLE.split(';').any(|known| known.eq_ignore_ascii_case(extension));
+    let extensions = variable(program, "PATHEXT").unwrap_or(STARTABLE).split(';');
+    let extended = extensions.filter(is_startable).map(|extension| {
         let mut file = place.as_os_str().to_owned();
         file.push(extension);
         PathBuf::from(file)

@@ -93,11 +93,17 @@ impl Process {
 fn remedy(error: &io::Error) -> &'static str {
     const OUT_OF_FILES: [i32; 2] = [23, 24];
     match error.kind() {
+        io::ErrorKind::InvalidInput if cfg!(windows) => {
+            "no argument may hold NUL, and none of a .cmd or .bat file a line break"
+        }
+        _ if cfg!(windows) => {
+            "`command` must be an .exe, .cmd or .bat file that runs from a shell; a script goes in `args`"
+        }
         io::ErrorKind::NotFound => "the interpreter that its first line names is missing",
         io::ErrorKind::WouldBlock | io::ErrorKind::OutOfMemory => {
             "raise the limit on processes (ulimit -u) or memory"
         }
-        _ if cfg!(unix) && error.raw_os_error().is_some_and(|code| OUT_OF_FILES.contains(&code)) => {
+        _ if error.raw_os_error().is_some_and(|code| OUT_OF_FILES.contains(&code)) => {
             "raise the hard limit on open files (ulimit -Hn)"
         }
         _ => "check that it runs from a shell",
