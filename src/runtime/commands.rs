@@ -1,7 +1,7 @@
 //! Local programs as tools. No shell is involved: a value stays within its one argument.
 
 use super::child::Output;
-use super::local;
+use super::{incoming, local};
 use crate::config::{LocalCommand, Program};
 use crate::ids::RequestId;
 use crate::link::Report;
@@ -123,7 +123,7 @@ fn fill(command: &LocalCommand, arguments: &Object) -> Result<Vec<String>, Strin
 }
 
 fn outcome(output: &Output) -> String {
-    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let (stdout, stderr) = (incoming::decode(&output.stdout), incoming::decode(&output.stderr));
     let mut blocks = vec![result::text_block(&stdout)];
     blocks.extend((!stderr.is_empty()).then(|| result::text_block(&format!("stderr:\n{stderr}"))));
     blocks.extend(

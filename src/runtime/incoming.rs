@@ -1,10 +1,12 @@
 //! Sorts what a backend sends into messages, broken replies and noise.
 
+use std::borrow::Cow;
+
 use super::lines::{Ends, Line};
 use crate::ids::RequestId;
 use crate::link::{Failure, Reach, Report};
 use crate::protocol::message::{Frame, Malformed, Message, own_id};
-use crate::{log, secrets, text};
+use crate::{log, os, secrets, text};
 
 /// Something that is not a message.
 pub struct Fault {
@@ -103,9 +105,22 @@ fn report(name: &str, message: Result<Message, Fault>) -> Option<Report> {
     }
 }
 
+/// What a program wrote for people to read. On Windows that is often in the local code page.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let text = String::from_utf8_lossy(bytes);
+    if matches!(text, Cow::Owned(_))
+        && let Some(decoded) = os::decode_legacy(bytes)
+        // A two-byte character could swallow a secret's first letter, and so keep the rest from being masked.
+        && secrets::mask(&text) == text
+    {
+        return decoded.into();
+    }
+    text
+}
+
 /// A backend's bytes as text for people. Masked here, because shortening could leave half a secret.
 pub fn whole(bytes: &[u8]) -> String {
-    text::one_line(&secrets::mask(&String::from_utf8_lossy(bytes)))
+    text::one_line(&secrets::mask(&decode(bytes)))
 }
 
 /// As `whole`, for bytes that were cut. The last word goes, since it may be the start of a secret.
