@@ -18,6 +18,8 @@ mod shell;
 mod signatures;
 mod strain;
 mod tenants;
+#[cfg(windows)]
+mod windows;
 
 mod prelude;
 mod world;

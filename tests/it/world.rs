@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::{env, fs};
@@ -14,7 +14,8 @@ use crate::support::scratch::Scratch;
 
 /// `MCP_BRIDGE_TEST_BINARY` points the suite at another build, such as a release.
 pub static BRIDGE: LazyLock<PathBuf> = LazyLock::new(|| {
-    env::var_os("MCP_BRIDGE_TEST_BINARY").map_or(env!("CARGO_BIN_EXE_mcp-multi-bridge").into(), PathBuf::from)
+    let named = env::var_os("MCP_BRIDGE_TEST_BINARY");
+    path::absolute(named.unwrap_or(env!("CARGO_BIN_EXE_mcp-multi-bridge").into())).unwrap()
 });
 
 pub static MOCK: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -27,7 +28,8 @@ pub static MOCK: LazyLock<PathBuf> = LazyLock::new(|| {
             Command::new(env!("CARGO")).args(["build", "--example", "mock", "--profile", profile]).status();
         assert!(built.is_ok_and(|status| status.success()), "cannot build {}", path.display());
     }
-    path
+    // Under Wine, this gives the path its drive.
+    path::absolute(path).unwrap()
 });
 
 pub struct World(Scratch);

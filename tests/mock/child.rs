@@ -1,11 +1,15 @@
 //! The scripted server of `server.rs` as a child process: `mock SCRIPT JOURNAL`.
 //!
-//! `mock --print WORDS` instead prints its arguments as a JSON array, and `mock --cat FILE` prints a file.
+//! It also stands in for other programs:
+//! - `--print WORDS` prints its arguments as a JSON array;
+//! - `--cat [FILE]` prints a file, or its input, and `--flood` prints for ever;
+//! - `--parent FILE SCRIPT JOURNAL` serves, after starting `--hold FILE`, which locks the file and sleeps.
 
 mod server;
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, Write};
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs, process, thread};
@@ -19,16 +23,28 @@ fn write_line(line: &str) -> bool {
 
 fn main() -> io::Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    match arguments[0].as_str() {
-        "--print" => println!("{}", json!(arguments[1..])),
-        "--cat" => print!("{}", fs::read_to_string(&arguments[1])?),
-        script => serve(Mock::new(serde_json::from_slice(&fs::read(script)?)?, arguments[1].as_ref()))?,
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["--print", ref words @ ..] => println!("{}", json!(words)),
+        ["--cat"] => _ = io::copy(&mut io::stdin(), &mut io::stdout())?,
+        ["--cat", file] => io::stdout().write_all(&fs::read(file)?)?,
+        ["--flood"] => while write_line(&"y".repeat(999)) {},
+        ["--hold", file] => {
+            let file = fs::File::open(file)?;
+            file.lock()?;
+            thread::sleep(Duration::from_secs(100));
+        }
+        ["--parent", file, script, journal] => {
+            Command::new(env::current_exe()?).args(["--hold", file]).stdin(Stdio::null()).spawn()?;
+            serve(script, journal)?;
+        }
+        [script, journal, ..] => serve(script, journal)?,
+        _ => panic!("unknown arguments {arguments:?}"),
     }
     Ok(())
 }
 
-fn serve(mock: Mock) -> io::Result<()> {
-    let mock = Arc::new(mock);
+fn serve(script: &str, journal: &str) -> io::Result<()> {
+    let mock = Arc::new(Mock::new(serde_json::from_slice(&fs::read(script)?)?, journal.as_ref()));
     let environment: BTreeMap<_, _> = env::vars().collect();
     let start =
         json!({"method": "start", "pid": process::id(), "env": environment, "cwd": env::current_dir()?});

@@ -99,15 +99,20 @@ impl Mock {
     /// A step is an array: a verb, then its operands.
     fn step(&self, step: &Value, request: &Value, answers: &mut Vec<Value>, out: Outlet) -> Outcome {
         let (word, number) = (step[1].as_str().unwrap_or(""), step[1].as_u64().unwrap_or(0));
+        let bytes = || serde_json::from_value::<Vec<u8>>(step[1].clone()).unwrap();
         match step[0].as_str().unwrap() {
             "sleep" => thread::sleep(Duration::from_millis(number)),
             "await" => until(|| Path::new(word).exists()),
             "exit" => process::exit(number as i32),
+            "stderr" if step[1].is_array() => {
+                std::io::stderr().write_all(&[bytes(), vec![b'\n']].concat()).unwrap()
+            }
             "stderr" => eprintln!("{word}"),
             "line" => drop(out(word)),
-            "bytes" => {
-                let bytes: Vec<u8> = serde_json::from_value(step[1].clone()).unwrap();
-                std::io::stdout().write_all(&bytes).unwrap();
+            "bytes" => std::io::stdout().write_all(&bytes()).unwrap(),
+            "quote" => {
+                let reply = json!({"jsonrpc": "2.0", "id": request["id"], "result": {}});
+                out(&format!("{word} {reply}"));
             }
             "set" => self.script.lock().unwrap()[word] = step[2].clone(),
             "repeat" => (0..number).for_each(|_| drop(self.step(&step[2], request, answers, out))),

@@ -16,7 +16,9 @@ impl Scratch {
         // A killed run with the same process id may have left one behind.
         let _ = fs::remove_dir_all(&root);
         fs::create_dir_all(&root).unwrap();
-        Scratch(root)
+        // As programs will report it: macOS's temporary folder is behind a link, and Windows's may have a short name.
+        let real = root.canonicalize().unwrap();
+        Scratch(real.to_str().unwrap().trim_start_matches(r"\\?\").into())
     }
 
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {

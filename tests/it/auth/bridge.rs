@@ -11,7 +11,7 @@ impl Scene {
     }
 
     fn hint(&self) -> String {
-        let program = program().canonicalize().unwrap();
+        let program = if cfg!(windows) { program() } else { program().canonicalize().unwrap() };
         format!("{} --config {} login hosted", program.display(), self.world.path("config.json").display())
     }
 
@@ -119,7 +119,13 @@ fn a_call_that_may_have_run_is_not_repeated() {
 fn missing_scopes_are_in_the_command() {
     let challenge = r#"Bearer error="insufficient_scope", scope="write $(x)""#;
     let scene = Scene::logged_in(json!({"refusal": {"status": 403, "challenge": challenge}}));
-    has(scene.open().refused(ACT, json!({})), &["more scope", "login --scope write --scope '$(x)' hosted"]);
+    // No quoting keeps that scope from running in both cmd and PowerShell.
+    let command = if cfg!(windows) {
+        "login --scope write hosted"
+    } else {
+        "login --scope write --scope '$(x)' hosted"
+    };
+    has(scene.open().refused(ACT, json!({})), &["more scope", command]);
     assert_eq!((scene.refreshes(), scene.calls()), (0, 1));
 }
 
@@ -177,17 +183,49 @@ fn a_bridge_alone_serves_open_servers_and_says_what_to_install() {
     let (scene, open) = (Scene::new(json!({})), Server::start(list_act));
     let servers = json!({"hosted": {"url": scene.provider.url("/mcp")}, "open": {"url": open.url("/mcp")}});
     scene.world.configure(json!({"servers": servers}));
+    #[cfg(windows)]
+    let alone = crate::windows::install(&BRIDGE, &scene.world.path("alone"));
     // A copy could not be run while a child of another test holds it open for writing.
-    let folder = BRIDGE.with_file_name(format!("alone-{}", std::process::id()));
-    let alone = folder.join(BRIDGE.file_name().unwrap());
-    fs::create_dir_all(&folder).unwrap();
-    fs::hard_link(&*BRIDGE, &alone).unwrap();
+    #[cfg(unix)]
+    let alone = {
+        let link = BRIDGE.with_file_name(format!("alone-{}/mcp-multi-bridge", std::process::id()));
+        fs::create_dir_all(link.parent().unwrap()).unwrap();
+        fs::hard_link(&*BRIDGE, &link).unwrap();
+        link
+    };
     let run = |tool| {
         let mut command = scene.world.command(&alone);
         Run::of(command.arg("--config").arg(scene.world.path("config.json")).args(["call", tool]), "")
     };
     let (served, refused) = (run("open__act"), run(ACT));
-    fs::remove_dir_all(folder).unwrap();
+    #[cfg(unix)]
+    fs::remove_dir_all(alone.parent().unwrap()).unwrap();
     has(served.exits(0), &["done"]);
     has(refused.both(), &["install mcp-multi-auth", "login hosted"]);
+}
+
+#[cfg(windows)]
+#[test]
+fn the_login_command_can_be_pasted_into_cmd() {
+    use crate::windows::{cmd, install};
+
+    for (name, has_one_line) in [("知识 库 & it's", true), ("$wiki “新” \"x\"", false)] {
+        let scene = Scene::new(json!({}));
+        let folder = scene.world.path(r"Program Files (x86)\我的 工具");
+        let bridge = install(&BRIDGE, &folder);
+        install(&program(), &folder);
+        let config = json!({"servers": {name: {"url": scene.provider.url("/mcp")}}});
+        let config = scene.world.write(r"配置 & 夹\config.json", config.to_string());
+        let mut client = Client::open(scene.world.command(bridge).arg(config));
+        let hint =
+            eventually("the command", || client.health(name)["loginCommand"].as_str().map(String::from));
+        assert_eq!(!hint.starts_with("[PowerShell] "), has_one_line, "{hint}");
+
+        let line = hint.rsplit(" [cmd] ").next().unwrap();
+        let mut login = Waiting::start(&mut cmd(&scene.world, &format!("{line} --no-browser")));
+        let Some(link) = login.link() else { panic!("{line}: {:#?}", login.finish()) };
+        visit(&scene.provider.approve(&link));
+        has(login.finish().exits(0), &["logged in"]);
+        assert_eq!(client.health(name)["state"], "ready");
+    }
 }

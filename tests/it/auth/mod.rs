@@ -87,7 +87,9 @@ impl Scene {
         let mut login = self.stored();
         login["tokens"]["issuedAtMs"] = json!(issued_at_ms);
         login["tokens"]["expiresAtMs"] = json!(expires_at_ms);
-        fs::rename(self.world.write("edited", login.to_string()), self.file()).unwrap();
+        let edited = self.world.write("edited", login.to_string());
+        // Windows may refuse while a bridge reads the file.
+        eventually("the edit", || fs::rename(&edited, self.file()).ok());
     }
 
     /// Ends the access token, here and at the server.

@@ -78,7 +78,6 @@ fn a_refresh_outlives_the_process_group_that_began_it() {
     has(scene.token("hosted"), &["-access-2"]);
 }
 
-#[cfg(unix)]
 #[test]
 fn sixteen_bridges_share_a_rotating_token_through_expiry_and_kills() {
     let scene = Scene::logged_in(json!({}));
@@ -95,11 +94,8 @@ fn sixteen_bridges_share_a_rotating_token_through_expiry_and_kills() {
             bridges.iter_mut().map(|bridge| bridge.begin_call("hosted__act", json!({}))).collect();
         eventually("the rotation", || (scene.provider.state().issued > round).then_some(()));
         let killed: Vec<_> = bridges.iter().map(|_| random.one_in(3)).collect();
-        for (bridge, _) in bridges.iter().zip(&killed).filter(|(_, killed)| **killed) {
-            let pid = bridge.pid.to_string();
-            assert!(
-                Command::new("sh").args(["-c", r#"kill -s KILL "$0""#, &pid]).status().unwrap().success()
-            );
+        for (bridge, _) in bridges.iter_mut().zip(&killed).filter(|(_, killed)| **killed) {
+            bridge.kill();
         }
         scene.provider.set("hold", json!(false));
         for ((bridge, call), killed) in bridges.iter_mut().zip(calls).zip(killed) {

@@ -147,18 +147,10 @@ fn a_reply_is_found_after_noise_without_a_line_break() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn a_logged_reply_gives_way_to_the_real_one() {
-    let script = r#"while read -r line; do
-        id=${line#*\"id\":}; head='{"jsonrpc":"2.0","id":'${id%%,*}',"result":'
-        case $line in
-        *'"initialize"'*) echo "$head{}}";;
-        *tools/list*) echo "$head"'{"tools":[{"name":"act","inputSchema":{"type":"object"}}]}}';;
-        *tools/call*) printf 'upstream said %s\n%s\n' "$head{}}" "$head"'{"content":[{"type":"text","text":"real"}]}}';;
-        esac
-    done"#;
     let world = World::new();
-    let entry = json!({"command": "sh", "args": [world.write("server.sh", script)]});
-    assert_eq!(serve(&world, entry).ok("web__act", json!({})), "real");
+    let steps = json!([["quote", "upstream said"], ["fill", 1, "real"]]);
+    let mock = world.child("m", json!({"on": {"tools/call": steps}}));
+    assert_eq!(serve(&world, mock.entry.clone()).ok("web__act", json!({})), "real");
 }

@@ -53,11 +53,10 @@ fn funnels_npm_commands_get_a_warning() {
     has(&client.listed("bridge_status")["description"], &["commands.enabled", "npm"]);
 }
 
-#[cfg(unix)]
 #[test]
 fn a_command_can_neither_read_the_clients_input_nor_flood_the_bridge() {
     let world = World::new();
-    let commands = json!({"read": {"command": "cat"}, "flood": {"command": "yes"}});
+    let commands = json!({"read": {"command": *MOCK, "args": ["--cat"]}, "flood": {"command": *MOCK, "args": ["--flood"]}});
     let mut client =
         world.serve(json!({"commands": commands, "exposeTools": ["*"], "maxMessageBytes": 100_000}));
     assert_eq!(client.ok("commands__read", json!({})), "");

@@ -98,7 +98,9 @@ fn a_failed_write_is_logged_once_and_made_good_later() {
     let first = client.ok("shop__act", json!({"id": 1}));
     eventually("the error", || client.stderr().contains("shop.json").then_some(()));
     client.ok("shop__act", json!({"id": 2}));
-    std::fs::rename(world.write("mended.json", fixture), world.path("tape/shop.json")).unwrap();
+    let mended = world.write("mended.json", fixture);
+    // Windows may refuse while the bridge reads the file.
+    eventually("the repair", || std::fs::rename(&mended, world.path("tape/shop.json")).ok());
     eventually("the retry", || world.read("tape/shop.json").contains("calls").then_some(()));
     assert!(client.finish().success());
     assert_eq!(client.stderr().matches("shop.json").count(), 1);

@@ -97,7 +97,9 @@ fn a_kill_in_any_write_leaves_a_folder_that_the_next_run_can_use() {
             }
             world.run(&[command, &[&folder]].concat()).exits(0);
             world.run(&["check", "--against", &folder]).exits(0);
-            assert_eq!(world.files(&folder).len(), 2, "drafts are cleared away");
+            // Windows cannot lock the folder, so there a draft may be another bridge's.
+            let kept_drafts = usize::from(cfg!(windows));
+            assert_eq!(world.files(&folder).len(), 2 + kept_drafts, "drafts are cleared away");
         }
     }
 }

@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
-use super::unix::{Running, bridge_after, call_line, signal};
+use super::{Running, call_line, signal};
 use crate::prelude::*;
 use crate::world::BRIDGE;
 
@@ -15,6 +15,13 @@ use crate::world::BRIDGE;
 fn launched(mock: &Backend, setup: &str) -> Value {
     let (script, arguments) = (format!("{setup}\nexec \"$@\""), &mock.entry["args"]);
     json!({"command": "sh", "args": ["-c", script, "sh", *MOCK, arguments[0], arguments[1]]})
+}
+
+/// The bridge on `config.json`, started by a shell that has run `setup`.
+fn bridge_after(world: &World, setup: &str) -> Command {
+    let mut command = world.command("sh");
+    command.args(["-c", &format!(r#"{setup} && exec "$0" --config config.json"#)]).arg(&*BRIDGE);
+    command
 }
 
 fn is_running(pid: &str) -> bool {

@@ -1,16 +1,12 @@
 //! The bridge's own stdin, stdout and stderr.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 use std::thread;
 use std::time::Duration;
 
-use super::unix::{Running, bridge_after, call_line, signal};
+use super::{Running, call_line};
 use crate::prelude::*;
-use crate::support::client::PATIENCE;
 
 const CALL_TIMEOUT_MS: u64 = 4_000;
 
@@ -24,12 +20,19 @@ fn an_unread_stderr_stalls_nothing_and_dropped_lines_are_counted() {
     let world = World::new();
     let mock = world.child("m", json!({}));
     world.configure(json!({"servers": {"m": mock.entry}, "logLevel": "info"}));
-    // Opened both ways, a named pipe needs no reader.
-    let mut client = Client::open(&mut bridge_after(&world, "mkfifo log && exec 2<>log"));
-    client.ok("m__act", json!({"do": [["repeat", LINES, ["stderr", "chatter ".repeat(150)]]]}));
-    client.ok("m__act", json!({}));
+    let spawned = world.bridge().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut bridge = Running(spawned.unwrap());
+    let mut replies = BufReader::new(bridge.0.stdout.take().unwrap()).lines();
+    for arguments in [json!({"do": [["repeat", LINES, ["stderr", "chatter ".repeat(150)]]]}), json!({})] {
+        bridge.0.stdin.as_mut().unwrap().write_all(call_line("m__act", arguments).as_bytes()).unwrap();
+        let reader = thread::spawn(move || (replies.next().unwrap().unwrap(), replies));
+        eventually("the reply", || reader.is_finished().then_some(()));
+        let reply;
+        (reply, replies) = reader.join().unwrap();
+        assert_eq!(parse(&text(&parse(&reply)["result"]))["tool"], "act");
+    }
 
-    let log = BufReader::new(File::open(world.path("log")).unwrap());
+    let log = BufReader::new(bridge.0.stderr.take().unwrap());
     let reader = thread::spawn(move || {
         let (mut shown, mut dropped) = (0, 0);
         for line in log.lines().map(Result::unwrap) {
@@ -49,8 +52,14 @@ fn an_unread_stderr_stalls_nothing_and_dropped_lines_are_counted() {
     assert_eq!(shown + dropped, LINES);
 }
 
+#[cfg(unix)]
 #[test]
 fn non_blocking_input_and_output_lose_nothing() {
+    use std::os::fd::OwnedFd;
+    use std::os::unix::net::UnixStream;
+
+    use crate::support::client::PATIENCE;
+
     let world = World::new();
     world.configure(json!({"servers": {"m": world.child("m", json!({})).entry}}));
     let [(mut input, stdin), (output, stdout)] = [(); 2].map(|()| {
@@ -71,6 +80,7 @@ fn non_blocking_input_and_output_lose_nothing() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_reply_that_came_while_the_bridge_was_suspended_counts() {
     let world = World::new();
@@ -79,10 +89,10 @@ fn a_reply_that_came_while_the_bridge_was_suspended_counts() {
     // The reply takes several reads, so one read before the deadline would not do.
     let id = client.begin_call("m__act", json!({"do": [world.gate("go"), ["fill", 800_000]]}));
     mock.awaits(1, "tools/call");
-    signal(&world, "STOP", client.pid);
+    super::signal(&world, "STOP", client.pid);
     world.write("go", "");
     let_the_timeout_pass();
-    signal(&world, "CONT", client.pid);
+    super::signal(&world, "CONT", client.pid);
     has(&client.reply(id)["result"], &["xxxxxxxx"]);
 }
 
@@ -100,6 +110,8 @@ fn a_reply_that_came_while_the_client_was_not_reading_counts() {
     has(&client.reply(id)["result"], &["xxxxxxxx"]);
 }
 
+/// On Windows only a write shows that the client is gone, so there the call runs to its end.
+#[cfg(unix)]
 #[test]
 fn a_client_that_is_gone_ends_the_bridge_although_a_call_is_open() {
     let world = World::new();

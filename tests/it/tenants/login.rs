@@ -11,6 +11,7 @@ fn the_token_file_is_read_at_each_call_and_never_written() {
     let mut client = factory.serve(json!({}));
     let guidance = client.refused("queryStock", json!({"orgKey": "sz"}));
     let home = factory.world.path("config.json").parent().unwrap().display().to_string();
+    let home = if cfg!(windows) { home.replace('\\', "/") } else { home };
     has(guidance, &[&format!("mcp-multi-login --home \"{home}\" --org sz"), "captcha"]);
     assert!(!factory.world.path("tokens.json").exists());
     for key in ["sz", "tc"] {
@@ -106,6 +107,25 @@ fn the_login_command_can_be_pasted_into_a_shell() {
     let script = format!("show() {{ printf '%s\\n' \"$@\"; }}; {command}");
     let run = Run::of(factory.world.command("sh").args(["-c", &script]), "");
     assert_eq!(run.exits(0), format!("--home\n{}\n--org\n{key}\n", factory.world.path(folder).display()));
+}
+
+#[cfg(windows)]
+#[test]
+fn the_login_command_can_be_pasted_into_cmd() {
+    for (folder, key) in [("a & b 文", "k; d"), ("$a “文”", "k")] {
+        let mut factory = Factory::new();
+        factory.org("wms")["key"] = json!(key);
+        factory.config["loginCommand"] = json!("npx --print");
+        factory.world.write(format!("{folder}/config.json"), factory.config.to_string());
+        let mut client = Client::open(factory.world.bare(&["--home"]).arg(factory.world.path(folder)));
+        let guidance = client.refused("deleteBin", json!({"orgKey": key}));
+        assert_eq!(guidance.contains("[PowerShell] "), folder.contains('$'), "{guidance}");
+        let line = guidance[guidance.rfind("npx --print").unwrap()..].lines().next().unwrap();
+        let path = crate::windows::install_node(&factory.world);
+        let run = Run::of(crate::windows::cmd(&factory.world, line).env("PATH", path), "");
+        let home = factory.world.path(folder).display().to_string().replace('\\', "/");
+        assert_eq!(parse(run.exits(0)), json!(["--home", home, "--org", key]));
+    }
 }
 
 #[test]
