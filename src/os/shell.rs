@@ -1,6 +1,7 @@
 //! Commands that a person pastes into a shell.
 
 #[derive(Clone, Copy, PartialEq)]
+#[allow(clippy::enum_variant_names, reason = "PowerShell is its name")]
 pub enum Shell {
     Posix,
     /// Its quoting serves PowerShell too, for the words that `suits_both`.
