@@ -5,11 +5,11 @@ use std::path::{self, Path, PathBuf};
 use super::failure::Failure;
 use super::output::{self, Output};
 use crate::auth::command;
-use crate::{config, secrets, text};
+use crate::{config, os, secrets, text};
 
 pub fn run(source: &Path, output: &mut Output) -> Result<(), Failure> {
     let unknown = |error| Failure::Failed(format!("cannot tell where the bridge or this folder is: {error}"));
-    let binary = std::env::current_exe().map_err(unknown)?;
+    let binary = os::plain_path(std::env::current_exe().map_err(unknown)?);
     let saved = redirected_to();
     let target = saved.clone().map_or_else(|| path::absolute("bridge.json"), Ok).map_err(unknown)?;
     let mut import = config::import(source, &binary, &target).map_err(Failure::Usage)?;

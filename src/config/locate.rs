@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Selection;
 use super::environment::Environment;
-use crate::os::ownership;
+use crate::os::{ownership, plain_path};
 
 pub const FUNNEL_FILE: &str = ".mcp-funnel.json";
 
@@ -68,7 +68,7 @@ fn is_present(path: &Path) -> bool {
 
 /// One spelling for each file, to compare by.
 pub fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    path.canonicalize().map_or_else(|_| path.to_owned(), plain_path)
 }
 
 pub fn check_trust(path: &Path) -> Result<(), String> {
