@@ -1,4 +1,4 @@
-//! Input past each limit is refused under a memory cap, and the next request works.
+//! Input past each limit is refused, and the next request works. On Linux, memory is capped and measured.
 
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -15,6 +15,9 @@ const MEBIBYTE: usize = 1 << 20;
 fn capped(world: &World, mut config: Value) -> Client {
     config["servers"]["good"] = world.fixture("good", tools(&["x"]));
     world.configure(config);
+    if !cfg!(target_os = "linux") {
+        return Client::open(&mut world.bridge());
+    }
     let mut command = world.command("sh");
     Client::open(command.args(["-c", r#"ulimit -d 262144 && exec "$0" config.json"#]).arg(&*BRIDGE))
 }
@@ -22,8 +25,10 @@ fn capped(world: &World, mut config: Value) -> Client {
 #[track_caller]
 fn still_works(client: &mut Client, peak_mebibytes: u64) {
     assert_eq!(client.ok("good__x", json!({})), "good:x");
-    let peak = usage(client.pid, "VmHWM").unwrap() / 1024;
-    assert!(peak < peak_mebibytes, "peak of {peak} MiB");
+    if cfg!(target_os = "linux") {
+        let peak = usage(client.pid, "VmHWM").unwrap() / 1024;
+        assert!(peak < peak_mebibytes, "peak of {peak} MiB");
+    }
 }
 
 #[test]

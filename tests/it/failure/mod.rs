@@ -3,7 +3,6 @@
 mod children;
 mod crowding;
 mod http;
-#[cfg(target_os = "linux")]
 mod limits;
 mod quirks;
 mod secrets;

@@ -143,12 +143,12 @@ fn a_route_that_is_down() {
     is_chinese(wms["lastError"].as_str().unwrap(), &["连接被"]);
 }
 
-#[cfg(unix)]
 #[test]
 fn a_message_without_a_translation_stays_whole() {
-    let child = json!({"command": "sh", "args": ["-c", "echo /data does not exist >&2; exit 1"]});
     let factory = chinese_factory();
-    let mut client = factory.serve(json!({"mcpServers": {"files": child}}));
+    let steps = json!([["stderr", "/data does not exist"], ["exit", 1]]);
+    let child = factory.world.child("files", json!({"on": {"start": steps}}));
+    let mut client = factory.serve(json!({"mcpServers": {"files": child.entry}}));
     has(client.refused("files__read", json!({})), &["files is down: it ended", "/data does not exist"]);
 }
 

@@ -57,3 +57,14 @@ fn neither_people_nor_children_are_given_a_verbatim_path() {
         lacks(shown, &[r"\\?\"]);
     }
 }
+
+#[test]
+fn an_import_has_no_verbatim_path() {
+    let world = World::new();
+    world.write("client/mcp.json", r#"{"mcpServers":{"m":{"command":"x","cwd":"data"}}}"#);
+    let mut command = world.command(BRIDGE.canonicalize().unwrap());
+    let run = Run::of(command.args(["import", "client/../client/mcp.json"]), "");
+    has(run.exits(0), &["data"]);
+    has(&run.stderr, &["mcp-multi-bridge.exe"]);
+    lacks(run.both(), &[r"?\", "?/"]);
+}
