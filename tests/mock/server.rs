@@ -13,7 +13,7 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
@@ -39,6 +39,7 @@ pub struct Mock {
     pub script: Mutex<Value>,
     pub listeners: Mutex<Vec<Listener>>,
     journal: File,
+    journal_lock: PathBuf,
     questions: Mutex<HashMap<u64, mpsc::Sender<Value>>>,
     last_question: AtomicU64,
 }
@@ -56,9 +57,10 @@ impl Mock {
         for (key, default) in [("versions", json!(OLDER)), ("tools", tools)] {
             script.as_object_mut().unwrap().entry(key).or_insert(default);
         }
+        let journal_lock = journal.with_extension("lock");
         let journal = File::options().create(true).append(true).open(journal).unwrap();
         let (listeners, questions, last_question) = Default::default();
-        Mock { script: Mutex::new(script), listeners, journal, questions, last_question }
+        Mock { script: Mutex::new(script), listeners, journal, journal_lock, questions, last_question }
     }
 
     pub fn setting(&self, key: &str) -> Value {
@@ -70,6 +72,8 @@ impl Mock {
     }
 
     pub fn record(&self, line: &str) {
+        // Under Wine, two appends at once overwrite each other. A lock on the journal would keep readers out.
+        let _turn = cfg!(windows).then(|| File::create(&self.journal_lock).inspect(|file| drop(file.lock())));
         let _ = (&self.journal).write_all(format!("{line}\n").as_bytes());
     }
 
