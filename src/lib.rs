@@ -21,6 +21,7 @@ mod language;
 mod link;
 mod loader;
 mod log;
+mod login;
 mod memory;
 mod os;
 mod pattern;

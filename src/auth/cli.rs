@@ -6,11 +6,12 @@ use std::process::{Command, ExitCode};
 
 use lexopt::{Arg, Parser, ValueExt};
 
-use super::challenge::Challenge;
-use super::command::{self, PROGRAM};
 use super::server::Server;
-use super::{Failure, discovery, login, say, store, token};
+use super::{Failure, discovery, login, say, token};
 use crate::config::{self, Endpoint, Selection, Settings};
+use crate::login::challenge::Challenge;
+use crate::login::command::{self, PROGRAM};
+use crate::login::store;
 use crate::protocol::json::Object;
 use crate::{log, os, secrets, stderr, text};
 

@@ -2,8 +2,9 @@
 
 use super::discovery::AuthServer;
 use super::server::{ACCEPT_JSON, Reply, Server};
-use super::store::{self, AuthMethod, Client, Login, Tokens};
-use super::{Failure, address, command};
+use super::{Failure, address};
+use crate::login::command;
+use crate::login::store::{self, AuthMethod, Client, Login, Tokens};
 use crate::protocol::json::{self, Object};
 use crate::{base64, percent, secrets};
 

@@ -1,9 +1,9 @@
 //! From a server's URL to its authorization server's endpoints (RFC 9728 and RFC 8414).
 
 use super::address;
-use super::challenge::Challenge;
 use super::server::{ACCEPT_JSON, Reply, Server};
 use crate::config::HttpFlavor;
+use crate::login::challenge::Challenge;
 use crate::protocol::json::{self, Object};
 use crate::url::Url;
 

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use super::callback::Callback;
-use super::challenge::Challenge;
 use super::discovery::{self, AuthServer, Resource};
 use super::server::{Server, describe_error};
-use super::store::{self, Client, Login, Tokens};
 use super::{Failure, client, say};
+use crate::login::challenge::Challenge;
+use crate::login::store::{self, Client, Login, Tokens};
 use crate::{base64, os, percent, secrets, sha256};
 
 #[derive(Default)]

@@ -1,22 +1,17 @@
 //! `mcp-multi-auth`, which logs in to servers that need OAuth and keeps their tokens fresh.
-//!
-//! `store`, `challenge`, `command` and `offer` have no network code, so that the bridge can use them.
 
 mod address;
 mod callback;
-pub(crate) mod challenge;
 mod cli;
 mod client;
-pub(crate) mod command;
 mod discovery;
 mod login;
-mod offer;
 mod server;
-pub(crate) mod store;
 mod token;
 
 pub use cli::run;
-pub(crate) use offer::offer_logins;
+
+use crate::login::command;
 
 /// Why the exit status is not 0.
 enum Failure {

@@ -2,9 +2,9 @@
 
 use ureq::http::Response;
 
-use super::store::Store;
 use super::{Failure, address};
 use crate::config::{self, Endpoint, Http, OAuth};
+use crate::login::store::Store;
 use crate::protocol::json::Object;
 use crate::runtime::fetch;
 use crate::text;

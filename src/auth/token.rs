@@ -1,8 +1,9 @@
 //! Using a stored login: its token, the refresh, and its end.
 
 use super::server::Server;
-use super::store::{Login, Tokens};
-use super::{Failure, client, command, discovery, login};
+use super::{Failure, client, discovery, login};
+use crate::login::command;
+use crate::login::store::{Login, Tokens};
 
 /// The stored header, if it needs no renewal. `refused` is the fingerprint of one that the server refused.
 pub fn stored(server: &Server, refused: Option<&str>) -> Result<Option<String>, Failure> {

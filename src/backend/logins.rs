@@ -2,10 +2,10 @@
 
 use super::refusals::{is_key_refusal, key_remedy};
 use super::state::Backend;
-use crate::auth::challenge::Challenge;
-use crate::auth::command::{self, PROGRAM};
 use crate::config::{AuthProgram, Endpoint};
 use crate::link::{Failure, Headers, Reach};
+use crate::login::challenge::Challenge;
+use crate::login::command::{self, PROGRAM};
 use crate::protocol::List;
 use crate::protocol::json;
 use crate::protocol::message::own_id;

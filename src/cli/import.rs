@@ -4,7 +4,7 @@ use std::path::{self, Path, PathBuf};
 
 use super::failure::Failure;
 use super::output::{self, Output};
-use crate::auth::command;
+use crate::login::command;
 use crate::{config, os, secrets, text};
 
 pub fn run(source: &Path, output: &mut Output) -> Result<(), Failure> {

@@ -24,7 +24,7 @@ use crate::log::{self, Level};
 use crate::protocol::revision::Identity;
 use crate::runtime::Runtime;
 use crate::snapshot::{self, Recorder};
-use crate::{auth, config, os};
+use crate::{config, login, os};
 
 const SHELL_WORDING: Wording = Wording { search: "the search command", status: "check", option_prefix: "--" };
 const HELP: &str = include_str!("help.txt");
@@ -55,7 +55,7 @@ fn execute(Flags { mut command, mut selection, json, record, strict }: Flags) ->
         _ => selection.no_cache |= record.is_some(),
     }
     let mut settings = config::load(&selection);
-    auth::offer_logins(&mut settings);
+    login::offer::offer_logins(&mut settings);
     log::init(settings.log_level, settings.log_format);
     let unusable = settings.unusable.clone();
     match (&command, &unusable) {

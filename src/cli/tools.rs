@@ -164,6 +164,8 @@ pub fn describe(runtime: &mut Runtime, tool: &str, output: &mut Output) -> Resul
 /// The arguments of `call` as a raw object.
 pub fn read_arguments(given: Option<String>) -> Result<String, Failure> {
     const MAX_BYTES: u64 = 1 << 30;
+    const EXAMPLE: &str =
+        if cfg!(windows) { r#"'{"id":7}' (in cmd: "{\"id\":7}")"# } else { r#"'{"id":7}'"# };
     let text = match given.as_deref() {
         Some("-") => std::io::read_to_string(std::io::stdin().take(MAX_BYTES)).map_err(|error| {
             Failure::Usage(format!("cannot read the arguments from stdin: {error}; send them as UTF-8"))
@@ -174,7 +176,7 @@ pub fn read_arguments(given: Option<String>) -> Result<String, Failure> {
     match serde_json::from_str::<std::collections::HashMap<String, serde::de::IgnoredAny>>(text) {
         Ok(_) => Ok(json::compact(text)),
         Err(error) => Err(Failure::Usage(format!(
-            "the arguments are not a JSON object ({error}); write them like '{{\"id\":7}}', or pipe them in with -"
+            "the arguments are not a JSON object ({error}); write them like {EXAMPLE}, or pipe them in with -"
         ))),
     }
 }

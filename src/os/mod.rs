@@ -17,3 +17,9 @@ pub use platform::{
 };
 pub use stopping::{CLOSE_GRACE, Stopping};
 pub use wakeup::Wakeup;
+
+/// EMFILE or ENFILE, or Windows's WSAEMFILE.
+pub fn is_out_of_descriptors(error: &std::io::Error) -> bool {
+    let codes: &[i32] = if cfg!(windows) { &[10024] } else { &[23, 24] };
+    error.raw_os_error().is_some_and(|code| codes.contains(&code))
+}

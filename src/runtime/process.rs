@@ -91,7 +91,6 @@ impl Process {
 }
 
 fn remedy(error: &io::Error) -> &'static str {
-    const OUT_OF_FILES: [i32; 2] = [23, 24];
     match error.kind() {
         io::ErrorKind::InvalidInput if cfg!(windows) => {
             "no argument may hold NUL, and none of a .cmd or .bat file a line break"
@@ -103,9 +102,7 @@ fn remedy(error: &io::Error) -> &'static str {
         io::ErrorKind::WouldBlock | io::ErrorKind::OutOfMemory => {
             "raise the limit on processes (ulimit -u) or memory"
         }
-        _ if error.raw_os_error().is_some_and(|code| OUT_OF_FILES.contains(&code)) => {
-            "raise the hard limit on open files (ulimit -Hn)"
-        }
+        _ if os::is_out_of_descriptors(error) => "raise the hard limit on open files (ulimit -Hn)",
         _ => "check that it runs from a shell",
     }
 }

@@ -6,8 +6,8 @@ use ureq::http::StatusCode;
 use ureq::{Error, Proxy};
 
 use crate::runtime::incoming;
-use crate::text;
 use crate::url::Url;
+use crate::{os, text};
 
 const LOG_IN_TO_PROXY: &str = "put the right USER:PASSWORD@ in the proxy's URL";
 const TRUST_IT: &str = "put the certificate of its CA in `caFile`, or in the system's store";
@@ -46,12 +46,6 @@ pub fn check_descriptors() -> Result<(), Error> {
     io::pipe().map(drop).map_err(Error::Io)
 }
 
-/// EMFILE or ENFILE, or Windows's WSAEMFILE.
-fn is_out_of_descriptors(error: &io::Error) -> bool {
-    let codes: &[i32] = if cfg!(windows) { &[10024] } else { &[23, 24] };
-    error.raw_os_error().is_some_and(|code| codes.contains(&code))
-}
-
 pub fn describe(error: &Error, address: &str, proxy: Option<&Proxy>) -> String {
     let proxy = proxy.map(|proxy| format!("the proxy {}:{}", proxy.host(), proxy.port()));
     let path = proxy.as_ref().map_or(address.into(), |proxy| format!("{address} through {proxy}"));
@@ -66,7 +60,7 @@ pub fn describe(error: &Error, address: &str, proxy: Option<&Proxy>) -> String {
     let name = format!("{error:?}");
     match error {
         Error::Other(cause) => cause.to_string(),
-        Error::Io(error) if is_out_of_descriptors(error) => {
+        Error::Io(error) if os::is_out_of_descriptors(error) => {
             format!("cannot connect to {path} ({detail}); raise the limit on open files (ulimit -n)")
         }
         _ if let Some((_, remedy)) = TLS_REMEDIES.iter().find(|(word, _)| name.contains(word)) => {

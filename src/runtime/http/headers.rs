@@ -9,10 +9,10 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, header};
 
 use super::login::{self, Login};
 use super::mail::{Mail, Post, RunRequest};
-use crate::auth::command::PROGRAM;
-use crate::auth::store::Tokens;
 use crate::config::{Http, Program};
 use crate::link::{Failure, Headers, Reach, Report};
+use crate::login::command::PROGRAM;
+use crate::login::store::Tokens;
 use crate::protocol::json::{self, Object};
 use crate::runtime::child::Output;
 use crate::runtime::incoming;

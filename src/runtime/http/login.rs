@@ -2,10 +2,10 @@
 
 use std::env;
 
-use crate::auth::command::{EXIT_LOGIN_NEEDED, PROGRAM, fingerprint};
-use crate::auth::store::{Store, Tokens};
 use crate::config::{AuthProgram, Http, Program};
 use crate::link::{Failure, Reach};
+use crate::login::command::{EXIT_LOGIN_NEEDED, PROGRAM, fingerprint};
+use crate::login::store::{Store, Tokens};
 use crate::runtime::child::Output;
 use crate::runtime::incoming;
 use crate::{os, text};
