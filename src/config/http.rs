@@ -91,7 +91,7 @@ fn has_bare_variable(value: &Value) -> bool {
     let (text, variables) = (value.prose().unwrap_or_default(), &value.source.context.environment.variables);
     text.match_indices('$').any(|(at, _)| {
         let name = leading_name(&text[at + 1..]);
-        let is_in_key = text[..at].ends_with(char::is_alphanumeric) && name.contains(char::is_lowercase);
+        let is_in_key = text[..at].ends_with(char::is_alphanumeric);
         let is_in_placeholder = text[..at].rfind("${") > text[..at].rfind('}');
         !name.is_empty() && !is_in_placeholder && (!is_in_key || variables.get(name).is_some())
     })

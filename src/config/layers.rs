@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::clients::{self, Client};
+use super::clients::{self, Client, Files};
 use super::context::SourceKind;
 use super::environment::Environment;
 use super::{Selection, demo, file, locate, recursion};
@@ -90,7 +90,7 @@ impl Layers {
         }
         let (client, mut json) = read_client_file(path)?;
         if client != Client::Unknown {
-            let mut file = clients::translate(client, path, &json, environment)
+            let mut file = clients::translate(client, Files::ThisOne, path, &json, environment)
                 .map_err(|problem| format!("{}: {problem}", path.display()))?;
             self.warnings.append(&mut file.warnings);
             json = file.to_json();

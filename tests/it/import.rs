@@ -341,3 +341,69 @@ fn a_ban_holds_in_the_clients_spelling_of_a_tool() {
     assert_eq!(reachable(&world, "elsewhere/bridge.json"), ["a__get"]);
     lacks(run(&world, &["--config", "elsewhere/bridge.json", "check"]).both(), &["matches no tool"]);
 }
+
+#[test]
+fn opencodes_files_are_merged_as_opencode_merges_them() {
+    let local = json!({"db": {"type": "local", "command": ["x"]}});
+    let without_drop = json!({"command": "x", "excludeTools": ["drop"]});
+    for (of_user, of_project, expected) in [
+        (json!({"db_drop": "deny"}), json!({"tools": {"db_*": true}}), &without_drop),
+        (json!({"*": "ask", "db_drop": "deny"}), json!({"permission": {"*": "allow"}}), &without_drop),
+        (
+            json!({"db_*": "deny", "db_read": "allow"}),
+            json!({"permission": {"db_list": "allow"}}),
+            &json!({"command": "x", "includeTools": ["read", "list"]}),
+        ),
+    ] {
+        let world = World::new();
+        world.write(".config/opencode/opencode.json", json!({"permission": of_user}).to_string());
+        let (config, advice) = import(&world, "opencode.json", merged(json!({"mcp": local}), of_project));
+        assert_eq!(&config["mcpServers"]["db"], expected);
+        has(advice, &["decide which tools they have: db."]);
+    }
+}
+
+#[test]
+fn a_gemini_policy_turns_off_each_server_that_it_may_restrict() {
+    for (rule, expected) in [
+        (r#"mcpName = "my db" # see [[wiki]]"#, [true, false]),
+        (r#"toolName = "mcp_my_db_drop""#, [true, false]),
+        (r#"toolName = "*__drop""#, [true, true]),
+        ("toolAnnotations = { destructiveHint = true }", [true, true]),
+        ("mcpName = 'other'\ntoolName = '*'", [false, false]),
+        (r#"toolName = "run_shell_command""#, [false, false]),
+    ] {
+        let world = World::new();
+        world.write(".gemini/policies/a.toml", format!("[[rule]]\n{rule}\ndecision = 'deny'\n"));
+        let server = json!({"command": "x", "env": {"PASSWORD": "ab$XK29QZ7"}});
+        let (config, advice) =
+            import(&world, ".gemini/settings.json", json!({"mcpServers": {"my db": server, "web": server}}));
+        assert_eq!(
+            ["my db", "web"].map(|name| config["mcpServers"][name]["disabled"] == true),
+            expected,
+            "{rule}"
+        );
+        has(&advice, &["a.toml"]);
+        lacks(advice, &["XK29QZ7"]);
+    }
+}
+
+#[test]
+fn a_fault_in_another_file_stops_the_import_and_names_that_file() {
+    let world = World::new();
+    let servers =
+        json!({"mcpServers": {"db": {"url": "${BASE}/mcp"}, "web": {"url": "https://b.example/${ID}"}}});
+    world.write(".claude-plugin/marketplace.json", "{}");
+    world.write(".claude/settings.json", "");
+    world.write(
+        ".claude/settings.local.json",
+        r#"{"deniedMcpServers":[{"serverUrl":"https://a.example/*"}]}"#,
+    );
+    let (config, _) = import(&world, ".mcp.json", servers);
+    assert_eq!(["db", "web"].map(|name| config["mcpServers"][name]["disabled"] == true), [true, false]);
+
+    world.write(".claude/settings.local.json", r#"{"permissions":{"deny":"mcp__db"}}"#);
+    let run = run(&world, &["import", ".mcp.json"]);
+    assert_eq!(run.exits(2), "");
+    has(&run.stderr, &["settings.local.json: `deny` must be a list"]);
+}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Translation;
 use super::claude::{apply_switches, is_in_plugin, project, project_folder};
 use super::rules::{self, Rule};
-use super::translation::other_file;
+use super::translation::{names, with_other_file};
 use crate::protocol::json::{self, Object};
 use crate::{pattern, text};
 
@@ -19,28 +19,41 @@ const MANAGED: &str = match () {
 
 pub fn apply(file: &mut Translation) -> Result<(), String> {
     let is_plugin = is_in_plugin(file.folder());
-    let is_shared = file.path.ends_with(".mcp.json") && !is_plugin;
-    let folder = if is_shared { file.folder() } else { &file.environment.cwd };
-    if is_shared || is_plugin {
-        let state = other_file(file.in_user_folder("CLAUDE_CONFIG_DIR", "", ".claude.json"))?;
-        apply_switches(file, &project(&state, &project_folder(folder)))?;
+    let is_shared = file.path.ends_with(".mcp.json");
+    let cwd = &file.environment.cwd;
+    let mut folders = Vec::from_iter(is_shared.then(|| file.folder()));
+    // A plugin's servers and the user's run in whichever project is open.
+    if !is_shared || is_plugin || cwd.starts_with(file.folder()) {
+        folders.push(cwd);
+    }
+    let has_switches = is_shared || is_plugin;
+    for folder in folders.iter().filter(|_| has_switches) {
+        with_other_file(file.in_user_folder("CLAUDE_CONFIG_DIR", "", ".claude.json"), |state| {
+            apply_switches(file, &project(&state, &project_folder(folder)))
+        })?;
     }
     let (mut denied, mut asked, mut allowed) = (Vec::new(), Vec::new(), None);
-    for path in paths(file, folder) {
-        let settings = other_file(Some(path))?;
-        if is_shared {
-            apply_switches(file, &settings)?;
-        }
-        let blocked = settings.items("deniedMcpServers");
-        file.disable_if(|name, server| blocked.iter().any(|rule| names_server(rule, name, server)));
-        if settings.get("allowedMcpServers").is_some() {
-            let more = settings.items("allowedMcpServers").into_iter().map(String::from);
-            allowed.get_or_insert_with(Vec::new).extend(more);
-        }
-        let permissions = settings.object("permissions").unwrap_or_default();
-        let rules = |key| permissions.items(key).into_iter().filter_map(json::string).map(String::from);
-        denied.extend(rules("deny"));
-        asked.extend(rules("ask"));
+    for path in paths(file, &folders) {
+        with_other_file(Some(path), |settings| {
+            if has_switches {
+                apply_switches(file, &settings)?;
+            }
+            let blocked = settings.items("deniedMcpServers");
+            file.disable_if(|name, server| {
+                blocked.iter().any(|rule| names_server(rule, name, server) || may_be_url(rule, server))
+            });
+            if let Some(more) = settings.get("allowedMcpServers").and_then(json::items) {
+                allowed.get_or_insert_with(Vec::new).extend(more.into_iter().map(String::from));
+            }
+            let permissions = settings.object("permissions").unwrap_or_default();
+            denied.extend(names(&permissions, "deny")?.unwrap_or_default());
+            asked.extend(names(&permissions, "ask")?.unwrap_or_default());
+            Ok(())
+        })?;
+    }
+    if is_shared && !is_plugin {
+        file.notes
+            .push("The bridge starts a server whether or not you approved it in Claude Code.".to_owned());
     }
     if let Some(allowed) = allowed {
         file.disable_if(|name, server| !allowed.iter().any(|rule| names_server(rule, name, server)));
@@ -70,10 +83,10 @@ pub fn apply(file: &mut Translation) -> Result<(), String> {
     Ok(())
 }
 
-fn paths(file: &Translation, folder: &Path) -> Vec<PathBuf> {
+fn paths(file: &Translation, folders: &[&Path]) -> Vec<PathBuf> {
     let mut paths = vec![Path::new(MANAGED).join("managed-settings.json")];
     paths.extend(file.in_user_folder("CLAUDE_CONFIG_DIR", ".claude", "settings.json"));
-    for folder in [folder, &project_folder(folder)] {
+    for folder in folders.iter().flat_map(|folder| [folder.to_path_buf(), project_folder(folder)]) {
         paths.extend(["settings.json", "settings.local.json"].map(|name| folder.join(".claude").join(name)));
     }
     paths
@@ -85,6 +98,7 @@ fn names_server(raw: &str, name: &str, server: &Object) -> bool {
     let words =
         |raws: Vec<&str>| raws.into_iter().filter_map(json::string).map(String::from).collect::<Vec<_>>();
     if let (Some(pattern), Some(url)) = (rule.string("serverUrl"), server.string("url")) {
+        let (pattern, url) = (pattern.to_lowercase(), url.to_lowercase());
         // A query or a last slash does not make it another address.
         let bare = url.split('?').next().unwrap_or_default().trim_end_matches('/');
         return [&*url, bare, &format!("{bare}/")].iter().any(|url| pattern::matches(&pattern, url));
@@ -95,8 +109,20 @@ fn names_server(raw: &str, name: &str, server: &Object) -> bool {
     rule.string("serverName").as_deref() == Some(name)
 }
 
+/// Whether the rule could match once the variables in the server's address are filled in.
+fn may_be_url(raw: &str, server: &Object) -> bool {
+    let rule = Object::parse(raw).unwrap_or_default();
+    let (Some(pattern), Some(url)) = (rule.string("serverUrl"), server.string("url")) else { return false };
+    let Some((known, _)) = url.split_once("${").filter(|(known, _)| !known.contains('?')) else {
+        return false;
+    };
+    let start = pattern.split('*').next().unwrap_or_default();
+    start.starts_with(known) || known.starts_with(start)
+}
+
 /// `mcp__NAME` stands for all of that server's tools, and a plugin's server is `plugin_PLUGIN_NAME`.
 fn in_full(rule: &str, server: &str, is_plugin: bool) -> String {
+    let rule = rule.trim_end_matches("(*)");
     let of_plugin = rule.strip_prefix("mcp__plugin_").filter(|_| is_plugin).unwrap_or_default();
     let mut tails =
         of_plugin.match_indices('_').filter_map(|(at, _)| of_plugin[at + 1..].strip_prefix(server));

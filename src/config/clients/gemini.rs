@@ -1,28 +1,20 @@
 //! Gemini CLI's `settings.json`.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::rules::{self, Rule};
-use super::translation::{names, other_file};
-use super::{Translation, literal, members};
+use super::translation::names;
+use super::{Translation, literal};
 use crate::config::environment::Variables;
 use crate::config::expand::leading_name;
-use crate::config::locate::real_path;
-use crate::config::{file, keys};
+use crate::config::keys;
 use crate::pattern;
 use crate::protocol::json::Object;
 
 /// Top-level keys that no other client's file has.
 const OWN_KEYS: &str =
     "selectedAuthType general ui ide security coreTools contextFileName allowMCPServers excludeMCPServers";
-
-const ADMIN_POLICIES: &str = match () {
-    _ if cfg!(windows) => r"C:\ProgramData\gemini-cli\policies",
-    _ if cfg!(target_os = "macos") => "/Library/Application Support/GeminiCli/policies",
-    _ => "/etc/gemini-cli/policies",
-};
 
 pub fn is_settings(path: &Path, top: &Object) -> bool {
     let has_own_server_key = || {
@@ -51,7 +43,7 @@ pub fn translate(file: &mut Translation) -> Result<(), String> {
 }
 
 /// Turns off the servers and tools that these settings leave out.
-fn apply_lists(file: &mut Translation, top: &Object) -> Result<(), String> {
+pub fn apply_lists(file: &mut Translation, top: &Object) -> Result<(), String> {
     let mcp = top.object("mcp").unwrap_or_default();
     for allowed in [names(&mcp, "allowed")?, names(top, "allowMCPServers")?].into_iter().flatten() {
         file.disable(|name| !allowed.iter().any(|allowed| allowed == name));
@@ -86,7 +78,7 @@ fn apply_lists(file: &mut Translation, top: &Object) -> Result<(), String> {
     Ok(())
 }
 
-fn server_id(name: &str) -> String {
+pub fn server_id(name: &str) -> String {
     name.trim().to_lowercase()
 }
 
@@ -98,8 +90,9 @@ fn brace_variables(text: &str, is_argument: bool, variables: &Variables) -> Stri
         let name = leading_name(after);
         rest = &after[name.len()..];
         let is_set = variables.get(name).is_some();
-        // One in lower case may be part of a password, which a message must not name.
-        if name.is_empty() || !is_set && name.contains(char::is_lowercase) {
+        // It may be part of a password, which a message must not name.
+        let is_doubtful = name.contains(char::is_lowercase) || before.ends_with(char::is_alphanumeric);
+        if name.is_empty() || !is_set && is_doubtful {
             braced.extend(["$", name]);
             continue;
         }
@@ -110,53 +103,4 @@ fn brace_variables(text: &str, is_argument: bool, variables: &Variables) -> Stri
         braced += &format!("${{env:{name}{default}}}");
     }
     braced + rest
-}
-
-/// The user's lists and the project's both hold, and `gemini mcp disable` writes a file of its own.
-pub fn apply_other_files(file: &mut Translation) -> Result<(), String> {
-    let of_user = in_home(file, "settings.json");
-    let is_users = of_user.as_ref().is_some_and(|path| real_path(path) == real_path(file.path));
-    let other = if is_users { Some(file.environment.cwd.join(".gemini/settings.json")) } else { of_user };
-    apply_lists(file, &other_file(other)?)?;
-    apply_policies(file)?;
-    let states = other_file(in_home(file, "mcp-server-enablement.json"))?;
-    file.disable(|name| {
-        states
-            .get(&server_id(name))
-            .and_then(members)
-            .is_some_and(|state| state.get("enabled") == Some("false"))
-    });
-    Ok(())
-}
-
-fn in_home(file: &Translation, name: &str) -> Option<PathBuf> {
-    Some(file.in_user_folder("GEMINI_CLI_HOME", "", ".gemini")?.join(name))
-}
-
-/// Policies are TOML, so a server that one may restrict is turned off whole.
-fn apply_policies(file: &mut Translation) -> Result<(), String> {
-    let folders = in_home(file, "policies").into_iter().chain([ADMIN_POLICIES.into()]);
-    let mut paths: Vec<_> = folders.flat_map(fs::read_dir).flatten().flatten().map(|it| it.path()).collect();
-    paths.sort();
-    for path in paths.iter().filter(|path| path.extension().is_some_and(|it| it == "toml")) {
-        let toml = file::read_text(path, 16).map_err(|error| error.text)?.replace('\'', "\"");
-        let rules: Vec<_> = toml.split("[[").filter(|rule| rule.contains("\"deny\"")).collect();
-        let is_denied = |name: &str| rules.iter().any(|rule| may_name(rule, name));
-        for (name, _) in file.servers.iter().filter(|(name, _)| is_denied(name)) {
-            file.warnings.push(format!(
-                "server {name} is imported as `disabled`, because {} may deny its tools. Put those in its \
-                 `excludeTools`, and then remove `disabled`.",
-                path.display()
-            ));
-        }
-        file.disable(is_denied);
-    }
-    Ok(())
-}
-
-fn may_name(rule: &str, server: &str) -> bool {
-    let starts =
-        [format!("\"{server}\""), format!("\"mcp_{server}_"), format!("\"{server}__"), "\"mcp_*".into()];
-    starts.iter().any(|start| rule.contains(start))
-        || rule.lines().any(|line| line.trim_start().starts_with("mcpName") && line.contains('*'))
 }

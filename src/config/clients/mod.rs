@@ -4,6 +4,7 @@ mod claude;
 mod claude_settings;
 mod codex;
 mod gemini;
+mod gemini_settings;
 mod opencode;
 pub(super) mod rules;
 mod translation;
@@ -110,9 +111,18 @@ fn is_server(entry: &Object) -> bool {
     entry.string("command").is_some() || entry.string("url").is_some()
 }
 
+/// Which of a client's files count. Where the bridge reads a file in place, the switches in the others are how a
+/// person stops the client from starting the same servers, so only `import` applies them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Files {
+    ThisOne,
+    All,
+}
+
 /// The error names what is wrong, without the file.
 pub fn translate<'a>(
     client: Client,
+    files: Files,
     path: &'a Path,
     json: &str,
     environment: &'a Environment,
@@ -129,7 +139,7 @@ pub fn translate<'a>(
         Client::ClaudeCode => claude::translate(&mut file)?,
         Client::ClaudeDesktop => file.drop_settings(&[]),
         Client::Gemini => gemini::translate(&mut file)?,
-        Client::Opencode => opencode::translate(&mut file)?,
+        Client::Opencode => opencode::translate(&mut file, files)?,
         Client::Zed => zed::translate(&mut file)?,
         Client::Kiro => {
             let powers = file.top.remove("powers").and_then(|powers| members(&powers)).unwrap_or_default();
@@ -148,18 +158,15 @@ pub fn translate<'a>(
     if let Some(unit) = client.timeout_unit() {
         file.edit(|_, server| translation::convert_timeout(server, "timeout", "callTimeoutMs", unit));
     }
-    Ok(file)
-}
-
-/// Applies the switches that a client keeps in other files. Only `import` does: where the bridge reads the
-/// client's file in place, they are how a person stops the client from starting the same servers.
-pub fn apply_other_files(file: &mut Translation) -> Result<(), String> {
-    match file.client {
-        Client::ClaudeCode => claude_settings::apply(file),
-        Client::Opencode => opencode::apply_other_files(file),
-        Client::Gemini => gemini::apply_other_files(file),
-        _ => Ok(()),
+    if files == Files::All {
+        file.take_servers(|_| true);
+        match client {
+            Client::ClaudeCode => claude_settings::apply(&mut file)?,
+            Client::Gemini => gemini_settings::apply(&mut file)?,
+            _ => {}
+        }
     }
+    Ok(file)
 }
 
 impl Translation<'_> {

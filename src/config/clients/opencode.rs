@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::rules::{self, Rule};
-use super::translation::other_file;
-use super::{Members, Translation, map_strings, members};
+use super::translation::with_other_file;
+use super::{Files, Members, Translation, map_strings, members};
 use crate::pattern;
 use crate::protocol::json::{self, Object};
 
@@ -25,7 +25,7 @@ pub fn has_servers(mcp: &Object) -> bool {
     nested(mcp).and_then(Object::parse).as_ref().unwrap_or(mcp).iter().any(|(_, raw)| is_entry(raw))
 }
 
-pub fn translate(file: &mut Translation) -> Result<(), String> {
+pub fn translate(file: &mut Translation, files: Files) -> Result<(), String> {
     let top = file.top.clone();
     let mcp = top.object("mcp").unwrap_or_default();
     file.entry_at = if nested(&mcp).is_some() { &["mcp", "servers"] } else { &["mcp"] };
@@ -36,7 +36,9 @@ pub fn translate(file: &mut Translation) -> Result<(), String> {
     }
 
     file.edit(|_, server| translate_server(server));
-    let effects = effects(&top);
+    let layers = if files == Files::All { layers(file)? } else { vec![top.clone()] };
+    apply_switches(file, &layers);
+    let effects = effects(&layers);
     apply_effects(file, &effects);
     if !effects.is_empty() || ["agent", "agents", "mode"].iter().any(|key| top.get(key).is_some()) {
         file.notes.push(
@@ -53,23 +55,35 @@ pub fn translate(file: &mut Translation) -> Result<(), String> {
     Ok(())
 }
 
-/// opencode lays a project's files over the user's, so either may turn off what the other defines.
-pub fn apply_other_files(file: &mut Translation) -> Result<(), String> {
+/// The files that opencode lays over one another, the user's first. Any may turn off what another defines.
+fn layers(file: &Translation) -> Result<Vec<Members>, String> {
     let of_user = file.in_user_folder("XDG_CONFIG_HOME", ".config", "opencode");
-    let is_users = of_user.as_deref() == Some(file.folder());
-    let start = if is_users { &file.environment.cwd } else { file.folder() };
-    let mut folders: Vec<_> = start.ancestors().flat_map(|it| [it.join(".opencode"), it.into()]).collect();
-    folders.extend(of_user);
+    let cwd = &*file.environment.cwd;
+    let is_for_cwd = of_user.as_deref() == Some(file.folder()) || cwd.starts_with(file.folder());
+    let mut folders = Vec::new();
+    for folder in if is_for_cwd { cwd } else { file.folder() }.ancestors() {
+        folders.extend([folder.join(".opencode"), folder.into()]);
+        if folder.join(".git").exists() {
+            break;
+        }
+    }
+    folders.reverse();
+    folders.extend(file.environment.home.as_ref().map(|home| home.join(".opencode")));
+
     let in_folder = |folder: &PathBuf| ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name));
-    let mut paths: Vec<_> = folders.iter().rev().flat_map(in_folder).collect();
+    let mut paths = Vec::from_iter(of_user.as_ref().map(|folder| folder.join("config.json")));
+    paths.extend(of_user.iter().flat_map(in_folder));
+    paths.extend(file.environment.setting("OPENCODE_CONFIG").map(PathBuf::from));
+    paths.extend(folders.iter().flat_map(in_folder));
     if !paths.iter().any(|path| path == file.path) {
         paths.push(file.path.into());
     }
-    let (mut all_effects, mut is_off) = (Vec::new(), HashMap::new());
-    for path in paths {
-        let top = other_file(Some(path))?;
-        all_effects.extend(effects(&top));
-        let mcp = top.object("mcp").unwrap_or_default();
+    paths.into_iter().map(|path| with_other_file(Some(path), Ok)).collect()
+}
+
+fn apply_switches(file: &mut Translation, layers: &[Members]) {
+    let mut is_off = HashMap::new();
+    for mcp in layers.iter().filter_map(|top| top.object("mcp")) {
         for (name, raw) in nested(&mcp).and_then(Object::parse).as_ref().unwrap_or(&mcp).iter() {
             let server = Object::parse(raw).unwrap_or_default();
             if server.get("enabled").or(server.get("disabled")).is_some() {
@@ -77,9 +91,7 @@ pub fn apply_other_files(file: &mut Translation) -> Result<(), String> {
             }
         }
     }
-    file.disable(|name| is_off.get(name) == Some(&true));
-    apply_effects(file, &all_effects);
-    Ok(())
+    file.disable_if(|name, server| is_off.get(name) == Some(&true) && !super::is_off(server));
 }
 
 fn apply_effects(file: &mut Translation, effects: &[(String, String)]) {
@@ -144,18 +156,28 @@ fn placeholders(text: &str) -> String {
 }
 
 /// Patterns of tools with what is to happen to them, in the order in which opencode applies them.
-fn effects(top: &Object) -> Vec<(String, String)> {
+fn effects(layers: &[Members]) -> Vec<(String, String)> {
     let word = |raw: &str| raw.trim_matches('"').to_owned();
     let mut effects = Vec::new();
     for key in ["tools", "permission"] {
-        effects.extend(top.string(key).map(|effect| ("*".to_owned(), effect.into())));
-        for (pattern, raw) in top.object(key).unwrap_or_default().iter() {
-            // Rules by argument apply to an MCP tool only through their `*`.
-            let effect = Object::parse(raw).map_or(Some(raw), |by_argument| by_argument.into_value("*"));
-            effects.extend(effect.map(|effect| (pattern.into(), word(effect))));
+        // A pattern that a later file repeats keeps its place.
+        let mut merged = Object::new();
+        for top in layers {
+            if let Some(effect) = top.string(key) {
+                merged.set("*", effect.into_owned());
+            }
+            for (pattern, raw) in top.object(key).unwrap_or_default().iter() {
+                // Rules by argument apply to an MCP tool only through their `*`.
+                if let Some(effect) =
+                    Object::parse(raw).map_or(Some(raw), |by_argument| by_argument.into_value("*"))
+                {
+                    merged.set(&pattern, effect.to_owned());
+                }
+            }
         }
+        effects.extend(merged.iter().map(|(pattern, effect)| (pattern.into(), word(effect))));
     }
-    for rule in top.items("permissions").into_iter().filter_map(Object::parse) {
+    for rule in layers.iter().flat_map(|top| top.items("permissions")).filter_map(Object::parse) {
         if let (Some(action), Some(effect), None | Some(r#""*""#)) =
             (rule.string("action"), rule.get("effect"), rule.get("resource"))
         {

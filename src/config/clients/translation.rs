@@ -1,5 +1,6 @@
 //! A client's file on its way to the bridge's keys, and the steps that clients share.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Client;
@@ -183,10 +184,20 @@ pub fn members(raw: &str) -> Option<Members> {
     Some(owned)
 }
 
-/// Another file of the client's. A missing one is empty.
-pub(super) fn other_file(path: Option<PathBuf>) -> Result<Members, String> {
-    let Some(path) = path.filter(|path| path.exists()) else { return Ok(Object::new()) };
-    Ok(members(&file::read_config(&path)?).unwrap_or_default())
+/// Gives `apply` another file of the client's, and names that file in its error. A missing one is empty.
+pub(super) fn with_other_file<T>(
+    path: Option<PathBuf>,
+    apply: impl FnOnce(Members) -> Result<T, String>,
+) -> Result<T, String> {
+    let has_content =
+        |path: &PathBuf| path.metadata().map_or_else(|error| !is_missing(&error), |it| it.len() > 0);
+    let Some(path) = path.filter(has_content) else { return apply(Object::new()) };
+    let settings = members(&file::read_config(&path)?).unwrap_or_default();
+    apply(settings).map_err(|problem| format!("{}: {problem}", path.display()))
+}
+
+pub(super) fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 /// A list of names that restricts something, and so must be right.

@@ -8,7 +8,7 @@ mod tidy;
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::clients::{self, Client, Translation, members};
+use super::clients::{self, Client, Files, Translation, members};
 use super::context::SourceKind;
 use super::environment::Environment;
 use super::layers::{self, Layer, Layers};
@@ -39,21 +39,23 @@ pub fn import(source: &Path, binary: &Path, target: &Path) -> Result<Import, Str
     let path = if path.iter().any(|part| part == "..") { locate::real_path(&path) } else { path };
     let in_file = |problem: String| format!("{}: {problem}", path.display());
     let (client, json) = layers::read_client_file(&path)?;
-    let mut file = clients::translate(client, &path, &json, &environment).map_err(in_file)?;
+    let translate = |files| clients::translate(client, files, &path, &json, &environment).map_err(in_file);
+    let mut alone = translate(Files::ThisOne)?;
     // Printing the servers alone would drop its policy.
     let is_ours = |key: &str| keys::TOP.knows(key) && !["toolMode", "servers", "mcpServers"].contains(&key);
-    if let Some((key, _)) = file.top.iter().find(|(key, _)| is_ours(key)) {
+    if let Some((key, _)) = alone.top.iter().find(|(key, _)| is_ours(key)) {
         return Err(in_file(format!(
             "it has `{key}`, so it is a bridge config already; pass it with --config"
         )));
     }
-    file.take_servers(|_| true);
-    if file.servers.len() > MAX_SERVERS {
+    alone.take_servers(|_| true);
+    if alone.servers.len() > MAX_SERVERS {
         return Err(in_file(format!(
             "it has more than {MAX_SERVERS} servers; pass it with --config as it is"
         )));
     }
-    clients::apply_other_files(&mut file).map_err(in_file)?;
+    let mut file = translate(Files::All)?;
+    file.warnings.extend(notes::of_other_files(&alone, &file));
     tidy::tidy(&mut file);
     let mut passed = portable::make_portable(&mut file);
 

@@ -56,6 +56,15 @@ pub fn of(file: &Translation, settings: &Settings, launch: &Launch) -> Vec<Strin
     notes
 }
 
+/// Names the servers whose entries differ from what the file says by itself.
+pub fn of_other_files(alone: &Translation, file: &Translation) -> Option<String> {
+    let changed = file.servers.iter().filter(|server| !alone.servers.contains(server));
+    let names = text::list(changed.map(|(name, _)| name), 20);
+    (!names.is_empty()).then(|| {
+        format!("The client's other files turn off these servers, or decide which tools they have: {names}.")
+    })
+}
+
 /// Such as `notes.env.API_KEY`.
 fn written_secrets(name: &str, raw: &str) -> Vec<String> {
     let is_written = |key: &str, raw: &str| {
