@@ -363,6 +363,52 @@ fn opencodes_files_are_merged_as_opencode_merges_them() {
     }
 }
 
+/// The order is what `opencode debug config` shows.
+#[test]
+fn opencodes_files_count_in_its_order() {
+    let folders = [".config/opencode", "p", "p/sub", "p/sub/.opencode", "p/.opencode", ".opencode"];
+    let world = World::new();
+    world.write("p/.git/HEAD", "");
+    world.write("opencode.json", json!({"permission": {"db_outside": "deny"}}).to_string());
+    for (place, folder) in folders.iter().enumerate() {
+        let mut settings = json!({"permission": {format!("db_{place}"): "deny"}});
+        if *folder == "p/sub" {
+            settings["mcp"] = json!({"db": {"type": "local", "command": ["x"]}});
+        }
+        world.write(format!("{folder}/opencode.json"), settings.to_string());
+    }
+    let config = parse(run(&world, &["import", "p/sub/opencode.json"]).exits(0));
+    assert_eq!(config["mcpServers"]["db"]["excludeTools"], json!(["0", "1", "2", "3", "4", "5"]));
+}
+
+#[test]
+fn a_project_lifts_no_ban_from_the_users_opencode_servers() {
+    let local = json!({"db": {"type": "local", "command": ["x"]}});
+    for (of_user, of_project, filter, expected) in [
+        (json!({"db_drop": "deny"}), json!({"db_drop": "allow"}), "excludeTools", json!(["drop"])),
+        (json!({"db_drop": "deny"}), json!({"db_add": "deny"}), "excludeTools", json!(["drop", "add"])),
+        (json!({"db_*": "deny"}), json!({"db_*": "ask"}), "includeTools", json!([])),
+        (
+            json!({"db_*": "deny", "db_get": "allow"}),
+            json!({"db_add": "allow"}),
+            "includeTools",
+            json!(["get"]),
+        ),
+        (
+            json!({"db_*": "deny", "db_get*": "allow"}),
+            json!({"*": "deny", "db_get_one": "allow"}),
+            "includeTools",
+            json!(["get_one"]),
+        ),
+    ] {
+        let world = World::new();
+        world.write("opencode.json", json!({"permission": of_project}).to_string());
+        let (config, _) =
+            import(&world, ".config/opencode/opencode.json", json!({"mcp": local, "permission": of_user}));
+        assert_eq!(config["mcpServers"]["db"], json!({"command": "x", filter: expected}));
+    }
+}
+
 #[test]
 fn a_gemini_policy_turns_off_each_server_that_it_may_restrict() {
     for (rule, expected) in [
@@ -402,8 +448,14 @@ fn a_fault_in_another_file_stops_the_import_and_names_that_file() {
     let (config, _) = import(&world, ".mcp.json", servers);
     assert_eq!(["db", "web"].map(|name| config["mcpServers"][name]["disabled"] == true), [true, false]);
 
-    world.write(".claude/settings.local.json", r#"{"permissions":{"deny":"mcp__db"}}"#);
-    let run = run(&world, &["import", ".mcp.json"]);
-    assert_eq!(run.exits(2), "");
-    has(&run.stderr, &["settings.local.json: `deny` must be a list"]);
+    for (settings, key) in [
+        (json!({"permissions": {"deny": "mcp__db"}}), "deny"),
+        (json!({"deniedMcpServers": ["db"]}), "deniedMcpServers"),
+        (json!({"allowedMcpServers": {"serverName": "db"}}), "allowedMcpServers"),
+    ] {
+        world.write(".claude/settings.local.json", settings.to_string());
+        let run = run(&world, &["import", ".mcp.json"]);
+        assert_eq!(run.exits(2), "");
+        has(&run.stderr, &[&format!("settings.local.json: `{key}` must be a list")]);
+    }
 }

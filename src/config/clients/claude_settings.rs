@@ -38,11 +38,11 @@ pub fn apply(file: &mut Translation) -> Result<(), String> {
             if has_switches {
                 apply_switches(file, &settings)?;
             }
-            let blocked = settings.items("deniedMcpServers");
+            let blocked = server_rules(&settings, "deniedMcpServers")?.unwrap_or_default();
             file.disable_if(|name, server| {
                 blocked.iter().any(|rule| names_server(rule, name, server) || may_be_url(rule, server))
             });
-            if let Some(more) = settings.get("allowedMcpServers").and_then(json::items) {
+            if let Some(more) = server_rules(&settings, "allowedMcpServers")? {
                 allowed.get_or_insert_with(Vec::new).extend(more.into_iter().map(String::from));
             }
             let permissions = settings.object("permissions").unwrap_or_default();
@@ -90,6 +90,12 @@ fn paths(file: &Translation, folders: &[&Path]) -> Vec<PathBuf> {
         paths.extend(["settings.json", "settings.local.json"].map(|name| folder.join(".claude").join(name)));
     }
     paths
+}
+
+fn server_rules<'a>(settings: &'a Object, key: &str) -> Result<Option<Vec<&'a str>>, String> {
+    let Some(raw) = settings.get(key).filter(|raw| *raw != "null") else { return Ok(None) };
+    let rules = json::items(raw).filter(|rules| rules.iter().all(|rule| rule.starts_with('{')));
+    rules.map(Some).ok_or_else(|| format!(r#"`{key}` must be a list such as [{{"serverName": "NAME"}}]"#))
 }
 
 /// Whether an item of `allowedMcpServers` or `deniedMcpServers` is about this server.

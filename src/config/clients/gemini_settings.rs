@@ -27,9 +27,8 @@ pub fn apply(file: &mut Translation) -> Result<(), String> {
         file.edit(|name, server| {
             let entry = entries.object(name).unwrap_or_default();
             rules::add_excluded(server, entry.get("excludeTools").unwrap_or("[]"));
-            // Beside a list that differs, the reader refuses the server.
             if let Some(include) = entry.get("includeTools") {
-                server.push("includeTools", include.to_owned());
+                rules::narrow_included(server, include);
             }
         });
         apply_lists(file, &settings)

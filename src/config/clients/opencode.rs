@@ -36,11 +36,20 @@ pub fn translate(file: &mut Translation, files: Files) -> Result<(), String> {
     }
 
     file.edit(|_, server| translate_server(server));
-    let layers = if files == Files::All { layers(file)? } else { vec![top.clone()] };
-    apply_switches(file, &layers);
-    let effects = effects(&layers);
-    apply_effects(file, &effects);
-    if !effects.is_empty() || ["agent", "agents", "mode"].iter().any(|key| top.get(key).is_some()) {
+    let (layers, own) = if files == Files::All { layers(file)? } else { (vec![top.clone()], 0) };
+    // A later file may hold in one project alone, so it can add a ban but lift none.
+    for layers in [&layers[..=own], &layers] {
+        apply_switches(file, layers);
+        apply_effects(file, &effects(layers));
+    }
+    if file.asks {
+        file.notes.push(
+            "A rule of yours asks about some of these tools, so the entry's rule asks about all of them. Add it \
+             after your own."
+                .to_owned(),
+        );
+    }
+    if !effects(&layers).is_empty() || ["agent", "agents", "mode"].iter().any(|key| top.get(key).is_some()) {
         file.notes.push(
             "Permissions: tools that the top-level `tools` or `permission` turn off stay off. An agent's own \
              rules are not carried over. To keep a rule for one tool, put the tool in `directTools` and call \
@@ -55,19 +64,20 @@ pub fn translate(file: &mut Translation, files: Files) -> Result<(), String> {
     Ok(())
 }
 
-/// The files that opencode lays over one another, the user's first. Any may turn off what another defines.
-fn layers(file: &Translation) -> Result<Vec<Members>, String> {
+/// The files that opencode lays over one another, the user's first, and the place of this one among them.
+fn layers(file: &Translation) -> Result<(Vec<Members>, usize), String> {
     let of_user = file.in_user_folder("XDG_CONFIG_HOME", ".config", "opencode");
     let cwd = &*file.environment.cwd;
     let is_for_cwd = of_user.as_deref() == Some(file.folder()) || cwd.starts_with(file.folder());
     let mut folders = Vec::new();
     for folder in if is_for_cwd { cwd } else { file.folder() }.ancestors() {
-        folders.extend([folder.join(".opencode"), folder.into()]);
+        // The folders count from the outside in, and then their `.opencode` from the inside out.
+        folders.insert(0, folder.into());
+        folders.push(folder.join(".opencode"));
         if folder.join(".git").exists() {
             break;
         }
     }
-    folders.reverse();
     folders.extend(file.environment.home.as_ref().map(|home| home.join(".opencode")));
 
     let in_folder = |folder: &PathBuf| ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name));
@@ -75,10 +85,12 @@ fn layers(file: &Translation) -> Result<Vec<Members>, String> {
     paths.extend(of_user.iter().flat_map(in_folder));
     paths.extend(file.environment.setting("OPENCODE_CONFIG").map(PathBuf::from));
     paths.extend(folders.iter().flat_map(in_folder));
-    if !paths.iter().any(|path| path == file.path) {
+    let own = paths.iter().position(|path| path == file.path).unwrap_or(paths.len());
+    if own == paths.len() {
         paths.push(file.path.into());
     }
-    paths.into_iter().map(|path| with_other_file(Some(path), Ok)).collect()
+    let layers: Result<_, _> = paths.into_iter().map(|path| with_other_file(Some(path), Ok)).collect();
+    Ok((layers?, own))
 }
 
 fn apply_switches(file: &mut Translation, layers: &[Members]) {
@@ -109,14 +121,7 @@ fn apply_effects(file: &mut Translation, effects: &[(String, String)]) {
             asks |= !rules::remainders(&pattern.replace('?', "*"), &prefix).is_empty();
         }
     });
-    if asks {
-        file.asks = true;
-        file.notes.push(
-            "A rule of yours asks about some of these tools, so the entry's rule asks about all of them. Add it \
-             after your own."
-                .to_owned(),
-        );
-    }
+    file.asks |= asks;
 }
 
 fn translate_server(server: &mut Members) {

@@ -35,11 +35,21 @@ pub fn apply(server: &mut Members, prefix: &str, rules: &[Rule]) {
             }
         }
     }
-    // Beside a list of the entry's own that differs, the reader refuses the server.
     if let Some(include) = include {
-        server.push("includeTools", json::strings(include));
+        narrow_included(server, &json::strings(include));
     }
     add_excluded(server, &json::strings(exclude));
+}
+
+/// Leaves in `includeTools` what a raw list has too. If either is no list, both stay for the reader to refuse.
+pub fn narrow_included(server: &mut Members, raw: &str) {
+    let patterns = |raw: &str| serde_json::from_str::<Vec<String>>(raw).ok();
+    let (Some(earlier), Some(later)) = (server.get("includeTools").and_then(patterns), patterns(raw)) else {
+        return server.push("includeTools", raw.to_owned());
+    };
+    let mut both: Vec<_> = earlier.iter().filter(|it| pattern::any_matches(&later, it)).collect();
+    both.extend(later.iter().filter(|it| !earlier.contains(it) && pattern::any_matches(&earlier, it)));
+    server.set("includeTools", json::strings(both));
 }
 
 /// Adds a raw list to `excludeTools`. If either is no list, both stay for the reader to refuse.
