@@ -8,26 +8,21 @@ import { DATA, NEEDS_DATA } from "./support/wire.js";
 
 const sample = (name = "") => join(DATA, "../configs", name);
 const VARIABLES = { NOTES_KEY: "notes-key-0123", ORDERS_KEY: "orders-key-0123", SITE: "north" };
-const TIMEOUT = /notes\.timeout.*write `callTimeoutMs`/;
 
 // For each file: where its client keeps it, the kind of each backend, and every warning.
 const DIALECTS = {
   "claude-code.mcp.json": [
     ".mcp.json",
     { notes: "process", orders: "http", stock: "http" },
-    [TIMEOUT, /orders\.headersHelper.*write `headersCommand`/],
+    [/orders\.headersHelper.*write `headersCommand`/],
   ],
   "claude-desktop.json": ["claude_desktop_config.json", { notes: "process", orders: "process" }, []],
-  "cline_mcp_settings.json": [
-    "cline_mcp_settings.json",
-    { notes: "process", orders: "http", stock: "http" },
-    [TIMEOUT],
-  ],
+  "cline_mcp_settings.json": ["cline_mcp_settings.json", { notes: "process", orders: "http", stock: "http" }, []],
   "cursor.mcp.json": [".cursor/mcp.json", { notes: "process", orders: "http" }, []],
   "gemini.settings.json": [
     ".gemini/settings.json",
     { notes: "process", orders: "http", stock: "http", archive: "http" },
-    [TIMEOUT],
+    [],
   ],
   "vscode.mcp.jsonc": [
     ".vscode/mcp.json",

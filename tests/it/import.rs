@@ -410,6 +410,17 @@ fn a_project_lifts_no_ban_from_the_users_opencode_servers() {
 }
 
 #[test]
+fn a_timeout_is_read_in_its_clients_unit() {
+    for (file, timeout) in
+        [(".mcp.json", 90_000), (".gemini/settings.json", 90_000), ("cline_mcp_settings.json", 90)]
+    {
+        let servers = json!({"mcpServers": {"db": {"command": "x", "timeout": timeout}}});
+        let (config, _) = import(&World::new(), file, servers);
+        assert_eq!(config["mcpServers"]["db"]["callTimeoutMs"], 90_000, "{file}");
+    }
+}
+
+#[test]
 fn a_gemini_policy_turns_off_each_server_that_it_may_restrict() {
     for (rule, expected) in [
         (r#"mcpName = "my db" # see [[wiki]]"#, [true, false]),
