@@ -46,7 +46,9 @@ impl Listing {
     /// For a new session: a cursor, and the pages before it, belong to the one that gave them. Returns the
     /// request for the first page, unless the list has started again too often.
     pub(super) fn restart(&mut self) -> Option<Request> {
-        (self.restarts < MAX_RESTARTS).then_some(())?;
+        if self.restarts >= MAX_RESTARTS {
+            return None;
+        }
         *self = Listing { restarts: self.restarts + 1, ..Listing::new(self.list) };
         Some(Request::new(self.list.method(), Object::new()))
     }

@@ -16,7 +16,7 @@ pub fn run(source: &Path, output: &mut Output) -> Result<(), Failure> {
     output.text(&if cfg!(windows) { ascii(&import.config) } else { import.config })?;
 
     if let Some(first) = import.logins.first() {
-        let program = binary.with_file_name([command::PROGRAM, std::env::consts::EXE_SUFFIX].concat());
+        let program = command::path_beside(&binary);
         import.notes.push(format!(
             "Logins stay with the client. If you had one for {}, log in again, as in: {}",
             text::list(&import.logins, 20),

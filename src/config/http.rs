@@ -86,13 +86,13 @@ pub fn header_value(value: &Value, name: &str, text: String) -> Result<String, S
     }
 }
 
-/// A key may have a `$` in it, so a name with small letters in the middle of a word counts only if it is set.
+/// A key may have a `$` in it, so a name in the middle of a word counts only if it is set.
 fn has_bare_variable(value: &Value) -> bool {
     let (text, variables) = (value.prose().unwrap_or_default(), &value.source.context.environment.variables);
     text.match_indices('$').any(|(at, _)| {
         let name = leading_name(&text[at + 1..]);
         let is_in_key = text[..at].ends_with(char::is_alphanumeric);
-        let is_in_placeholder = text[..at].rfind("${") > text[..at].rfind('}');
-        !name.is_empty() && !is_in_placeholder && (!is_in_key || variables.get(name).is_some())
+        let is_in_placeholder = || text[..at].rfind("${") > text[..at].rfind('}');
+        !name.is_empty() && (!is_in_key || variables.get(name).is_some()) && !is_in_placeholder()
     })
 }

@@ -1,12 +1,18 @@
 //! How other programs call `mcp-multi-auth`, and tell a person to.
 
-use std::path::Path;
+use std::env;
+use std::path::{Path, PathBuf};
 
 use crate::os::shell::{self, Shell};
 use crate::sha256;
 
 pub const PROGRAM: &str = "mcp-multi-auth";
 pub const EXIT_LOGIN_NEEDED: u8 = 3;
+
+/// Where the program is installed, given the bridge's own path.
+pub fn path_beside(bridge: &Path) -> PathBuf {
+    bridge.with_file_name([PROGRAM, env::consts::EXE_SUFFIX].concat())
+}
 
 /// Names a value of the `Authorization` header for `token --refused`. Any user can read arguments.
 pub fn fingerprint(authorization: &str) -> String {

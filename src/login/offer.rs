@@ -3,7 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
-use super::command::PROGRAM;
+use super::command;
 use crate::config::{AuthProgram, Endpoint, Http, Settings};
 use crate::os;
 
@@ -21,8 +21,7 @@ pub fn offer_logins(settings: &mut Settings) {
 }
 
 fn find(files: &[PathBuf]) -> Option<AuthProgram> {
-    let path =
-        os::plain_path(env::current_exe().ok()?).with_file_name([PROGRAM, env::consts::EXE_SUFFIX].concat());
+    let path = command::path_beside(&os::plain_path(env::current_exe().ok()?));
     let (config, user_base) = files.split_last()?;
     Some(AuthProgram {
         was_installed: os::is_executable(&path),

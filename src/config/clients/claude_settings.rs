@@ -27,9 +27,12 @@ pub fn apply(file: &mut Translation) -> Result<(), String> {
         folders.push(cwd);
     }
     let has_switches = is_shared || is_plugin;
-    for folder in folders.iter().filter(|_| has_switches) {
+    if has_switches {
         with_other_file(file.in_user_folder("CLAUDE_CONFIG_DIR", "", ".claude.json"), |state| {
-            apply_switches(file, &project(&state, &project_folder(folder)))
+            for folder in &folders {
+                apply_switches(file, &project(&state, &project_folder(folder)))?;
+            }
+            Ok(())
         })?;
     }
     let (mut denied, mut asked, mut allowed) = (Vec::new(), Vec::new(), None);
@@ -87,7 +90,11 @@ fn paths(file: &Translation, folders: &[&Path]) -> Vec<PathBuf> {
     let mut paths = vec![Path::new(MANAGED).join("managed-settings.json")];
     paths.extend(file.in_user_folder("CLAUDE_CONFIG_DIR", ".claude", "settings.json"));
     for folder in folders.iter().flat_map(|folder| [folder.to_path_buf(), project_folder(folder)]) {
-        paths.extend(["settings.json", "settings.local.json"].map(|name| folder.join(".claude").join(name)));
+        for path in ["settings.json", "settings.local.json"].map(|name| folder.join(".claude").join(name)) {
+            if !paths.contains(&path) {
+                paths.push(path);
+            }
+        }
     }
     paths
 }
